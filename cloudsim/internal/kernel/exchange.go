@@ -101,6 +101,9 @@ func (k *Kernel) holdBack(route Route, fault cloudsim.Fault) {
 func (k *Kernel) serve(route Route, fault cloudsim.Fault) Response {
 	var response Response
 	if fault.Refuse != nil {
+		if route.Refused != nil {
+			route.Refused()
+		}
 		response = k.protocol.Refuse(route.Call, *fault.Refuse)
 		response.Throttled = fault.Refuse.Cause == cloudsim.CauseThrottled
 	} else {

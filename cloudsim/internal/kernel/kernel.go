@@ -42,6 +42,9 @@ type Route struct {
 	Call cloudsim.Call
 	// Serve applies the cloud's rules to the call.
 	Serve func(Exchange) Response
+	// Refused, if set, runs in place of Serve when a fault refuses the call. It
+	// is for a call that leaves a trace in the cloud even then.
+	Refused func()
 }
 
 // Exchange is a call that has reached the cloud.
