@@ -1,0 +1,135 @@
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+)
+
+// callBatches gives each batch of items, named by index, to call, in parallel
+// and under the engine's bounds. Whatever goes wrong with a call is turned into
+// an answer for each of its items by failed.
+func callBatches[Q, A any](ctx context.Context, e *Engine, items []Q, batches [][]int,
+	call func(context.Context, []Q) []A, failed func(error) A,
+) []A {
+	answers := make([]A, len(items))
+	errs := parallel.Each(len(batches), e.parallelism, func(b int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		batch := make([]Q, len(batches[b]))
+		for i, index := range batches[b] {
+			batch[i] = items[index]
+		}
+		ctx, cancel := context.WithTimeout(ctx, e.callTimeout)
+		defer cancel()
+		got := call(ctx, batch)
+		if len(got) != len(batch) {
+			return fmt.Errorf("the provider gave %d answers to %d requests", len(got), len(batch))
+		}
+		for i, index := range batches[b] {
+			answers[index] = got[i]
+		}
+		return nil
+	})
+	for b, err := range errs {
+		if err != nil {
+			for _, index := range batches[b] {
+				answers[index] = failed(err)
+			}
+		}
+	}
+	return answers
+}
+
+// batchesBy groups the indexes 0 to n-1 by key, at most size to a group.
+func batchesBy[K comparable](n, size int, key func(int) K) (batches [][]int) {
+	open := map[K]int{}
+	for i := range n {
+		b, ok := open[key(i)]
+		if !ok || len(batches[b]) == size {
+			b = len(batches)
+			open[key(i)] = b
+			batches = append(batches, nil)
+		}
+		batches[b] = append(batches[b], i)
+	}
+	return batches
+}
+
+func (e *Engine) observe(ctx context.Context, queries []Query) []Observation {
+	batches := batchesBy(len(queries), e.scope.Batch, func(int) bool { return true })
+	observations := callBatches(ctx, e, queries, batches, e.provider.Observe, func(err error) Observation { return Observation{Err: err} })
+	for i, seen := range observations {
+		observations[i] = seen.normalised(queries[i].Machine)
+	}
+	return observations
+}
+
+func (e *Engine) apply(ctx context.Context, actions []Action) []Outcome {
+	type likeness struct {
+		verb  Verb
+		kind  graph.Kind
+		force bool
+	}
+	batches := batchesBy(len(actions), e.scope.Batch, func(i int) likeness {
+		return likeness{actions[i].Verb, actions[i].Resource.Kind, actions[i].Force}
+	})
+	outcomes := callBatches(ctx, e, actions, batches, e.provider.Apply, func(err error) Outcome { return Outcome{Err: err} })
+	for i := range outcomes {
+		outcomes[i].Err = timeoutAsUnavailable(outcomes[i].Err)
+	}
+	return outcomes
+}
+
+func timeoutAsUnavailable(err error) error {
+	if ClassOf(err) == Unknown && (errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)) {
+		return &Error{Class: Unavailable, Err: err}
+	}
+	return err
+}
+
+// normalised gives every failure to read the one form that the planner knows, a
+// gap, so that no slip in a provider can make a failed read look like absence.
+func (o Observation) normalised(m Machine) Observation {
+	if o.Err != nil {
+		o = Observation{Gaps: []Gap{{Kind: graph.VM, Name: m.Name, Err: o.Err}}}
+	}
+	o.Gaps = slices.Clone(o.Gaps)
+	for _, r := range o.Graph.Resources() {
+		if r.State == graph.Unread && !slices.ContainsFunc(o.Gaps, func(g Gap) bool { return g.Kind == r.Kind }) {
+			o.Gaps = append(o.Gaps, Gap{Kind: r.Kind, Name: r.Name})
+		}
+	}
+	for i, gap := range o.Gaps {
+		if gap.Err == nil {
+			gap.Err = errors.New("the provider gave no cause")
+		}
+		o.Gaps[i].Err = timeoutAsUnavailable(gap.Err)
+	}
+	return o
+}
+
+func (g Gap) wrapped() error {
+	return fmt.Errorf("read %s: %w", Item{Kind: g.Kind, Name: g.Name}.Label(), g.Err)
+}
+
+func (o Observation) firstErr() error {
+	if len(o.Gaps) == 0 {
+		return nil
+	}
+	return o.Gaps[0].wrapped()
+}
+
+func (o Observation) unclassified() (errs []error) {
+	for _, gap := range o.Gaps {
+		if ClassOf(gap.Err) == Unknown {
+			errs = append(errs, gap.wrapped())
+		}
+	}
+	return errs
+}

@@ -1,0 +1,218 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// situation is everything that a decision depends on.
+type situation struct {
+	machine Machine
+	scope   Scope
+	policy  policy
+	seen    Observation
+	history *history
+	now     time.Time
+}
+
+// decision is what to send now, and the state of the teardown until then.
+type decision struct {
+	judge   *judge
+	actions []Action
+	result  Result
+	clocks  map[clockKey]time.Time
+}
+
+// decide holds all policy. It is pure: it does no I/O, reads no clock and
+// changes nothing that it is given.
+func decide(s situation) decision { return newPlanner(s).decide() }
+
+type planner struct {
+	situation
+	judge *judge
+	// dependants maps a resource to those that can be found through it.
+	dependants map[graph.Ref][]graph.Resource
+	// vms are those being torn down, the blocked ones included.
+	vms []graph.Resource
+	// ahead holds what must go before some VM.
+	ahead map[graph.Ref]bool
+
+	actions  []Action
+	holdups  []holdup
+	notes    []Item
+	clocks   map[clockKey]time.Time
+	prepared map[graph.Ref][]holdup
+}
+
+func newPlanner(s situation) *planner {
+	p := &planner{
+		situation:  s,
+		judge:      newJudge(s),
+		dependants: map[graph.Ref][]graph.Resource{},
+		ahead:      map[graph.Ref]bool{},
+		clocks:     map[clockKey]time.Time{},
+		prepared:   map[graph.Ref][]holdup{},
+	}
+	for _, r := range slices.Backward(p.judge.resources) {
+		isVM := r.Kind == graph.VM && (p.going(r) || p.judge.withheld(r))
+		if isVM {
+			p.vms = append(p.vms, r)
+		}
+		if isVM || p.ahead[r.Ref] {
+			for _, before := range r.Predecessors() {
+				p.ahead[before] = true
+			}
+		}
+	}
+	slices.Reverse(p.vms)
+	for _, r := range p.judge.resources {
+		for _, ref := range leadingTo(r) {
+			p.dependants[ref] = append(p.dependants[ref], r)
+		}
+	}
+	return p
+}
+
+// going reports whether r exists and is to be deleted.
+func (p *planner) going(r graph.Resource) bool { return r.State.Exists() && p.judge.owns(r.Ref) }
+
+func (p *planner) decide() decision {
+	for _, r := range p.judge.resources {
+		switch verdict := p.judge.verdicts[r.Ref]; {
+		case p.judge.withheld(r):
+			p.add(blocked(r, BlockedNotOwned, fmt.Sprintf("it may not be deleted: %s; put that right, or delete it by hand", verdict.Detail)))
+		case p.going(r):
+			p.add(p.advance(r))
+		case r.State.Exists() && verdict.Ownership == Undecided:
+			p.add(dependent(r, verdict.Detail))
+		}
+	}
+	p.markAhead()
+	p.explainGaps()
+	p.awaitCreate()
+	for _, note := range p.seen.Notes {
+		p.note(p.machineItem(NoteUnchecked, note))
+	}
+	return decision{judge: p.judge, actions: p.actions, result: p.result(), clocks: p.clocks}
+}
+
+// advance takes an owned resource one step towards its end, and says where it stands.
+func (p *planner) advance(r graph.Resource) holdup {
+	if waitsFor := p.waitsFor(r); len(waitsFor) > 0 {
+		h := dependent(r, "it goes after "+p.judge.byRef[waitsFor[0]].Label())
+		h.WaitsFor = waitsFor
+		return h
+	}
+	if r.Kind != graph.VM && !p.ahead[r.Ref] && p.vmUncertain() {
+		return dependent(r, "it stays until it is certain that no VM has it")
+	}
+	if h, ok := p.obstructed(r); ok {
+		return h
+	}
+	if holdups := p.prepare(r); len(holdups) > 0 {
+		return worst(holdups).about(r)
+	}
+	if h, ok := p.unprotect(r); ok {
+		return h
+	}
+	if h, ok := p.detaching(r); ok {
+		return h
+	}
+	return p.remove(r)
+}
+
+// waitsFor lists the resources that must go before r.
+func (p *planner) waitsFor(r graph.Resource) []graph.Ref {
+	var refs []graph.Ref
+	for _, ref := range r.Predecessors() {
+		if before := p.judge.byRef[ref]; p.going(before) || before.State == graph.Unread {
+			refs = append(refs, ref)
+		}
+	}
+	// A resource can read as unattached while a VM is taking it.
+	if r.Kind != graph.VM && !p.ahead[r.Ref] {
+		for _, vm := range p.vms {
+			if !slices.Contains(refs, vm.Ref) {
+				refs = append(refs, vm.Ref)
+			}
+		}
+	}
+	return refs
+}
+
+// vmUncertain reports whether the machine may have a VM that is not in the graph.
+func (p *planner) vmUncertain() bool {
+	return p.seen.CreateInFlight != "" ||
+		slices.ContainsFunc(p.seen.Gaps, func(g Gap) bool { return g.Kind == graph.VM })
+}
+
+func (p *planner) explainGaps() {
+	for _, gap := range p.seen.Gaps {
+		subject := graph.Resource{Ref: graph.Ref{Kind: gap.Kind}, Name: gap.Name}
+		key := attemptKey{ref: graph.Ref{Kind: gap.Kind, ID: p.machine.Name}}
+		delay := retryDelay(paceFor(ClassOf(gap.Err), key), p.history.failedReads, key)
+		p.add(p.refusal(subject, "read", attempt{
+			err:       gap.Err,
+			errSince:  p.since(subject.Ref, "gap "+gap.Name),
+			notBefore: latest(p.now.Add(delay), p.history.pausedUntil),
+		}))
+	}
+}
+
+// since returns when a wait began, and keeps its clock running.
+func (p *planner) since(ref graph.Ref, what string) time.Time {
+	key := clockKey{ref, what}
+	p.clocks[key] = earliest(p.history.clocks[key], p.now)
+	return p.clocks[key]
+}
+
+func (p *planner) add(h holdup) { p.holdups = append(p.holdups, h) }
+
+func (p *planner) note(item Item) {
+	if !slices.ContainsFunc(p.notes, func(n Item) bool { return n.String() == item.String() && n.ID == item.ID }) {
+		p.notes = append(p.notes, item)
+	}
+}
+
+func (p *planner) machineItem(reason Reason, detail string) Item {
+	return Item{Kind: graph.VM, Name: p.machine.Name, Reason: reason, Detail: detail}
+}
+
+func (p *planner) result() Result {
+	result := Result{Done: len(p.holdups) == 0, Kept: p.kept(), Notes: p.notes}
+	var next time.Time
+	moving := false
+	for _, h := range p.holdups {
+		if h.blocked {
+			result.Blocked = append(result.Blocked, h.Item)
+		} else {
+			result.Remaining = append(result.Remaining, h.Item)
+			moving = moving || h.Reason != WaitDependency
+		}
+		next = earliest(next, h.retryAt)
+	}
+	result.Stalled = len(result.Blocked) > 0 && !moving
+	if !result.Done {
+		if next.IsZero() {
+			next = p.now.Add(blockedRetry)
+		}
+		result.RetryAfter = max(next.Sub(p.now), minRetry)
+	}
+	return result
+}
+
+func (p *planner) kept() (items []Item) {
+	for _, r := range p.judge.resources {
+		switch verdict := p.judge.verdicts[r.Ref]; {
+		case p.leftToCascade(r) || p.judge.withheld(r):
+		case r.State == graph.Skipped && (verdict.Ownership != Kept || verdict.Reason == KeptUnproven):
+			items = append(items, itemFor(r, KeptKindOff, "its kind is switched off"))
+		case verdict.Ownership == Kept && (r.State.Exists() || r.State == graph.Skipped):
+			items = append(items, itemFor(r, verdict.Reason, verdict.Detail))
+		}
+	}
+	return items
+}

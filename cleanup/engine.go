@@ -1,0 +1,119 @@
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/machinegraph/machinegraph/internal/parallel"
+)
+
+// Engine tears machines down. It is safe for concurrent use; a process keeps
+// one. Make it with [New].
+type Engine struct {
+	settings
+	provider Provider
+	scope    Scope
+	memory   *memory
+}
+
+// New returns an engine that works through provider. It does no I/O.
+func New(provider Provider, options ...Option) (*Engine, error) {
+	root := Engine{settings: defaults(), memory: &memory{machines: map[machineKey]*record{}}}
+	return root.With(provider, options...)
+}
+
+// With returns a view of e that works through another provider, for a caller
+// who gets credentials with each request. It is cheap, starts from e's options,
+// and shares e's memory of every machine in the same [Scope].
+func (e *Engine) With(provider Provider, options ...Option) (*Engine, error) {
+	if e == nil || e.memory == nil {
+		return nil, errNotMade()
+	}
+	if provider == nil {
+		return nil, fmt.Errorf("%w: the provider is nil", ErrBadInput)
+	}
+	settings, err := e.with(options)
+	if err != nil {
+		return nil, err
+	}
+	var scope Scope
+	if err := parallel.Contain(func() error { scope = provider.Scope(); return nil }); err != nil {
+		return nil, fmt.Errorf("the provider's Scope: %w", err)
+	}
+	if scope.Key == "" {
+		return nil, fmt.Errorf("%w: the provider's scope has no key", ErrBadInput)
+	}
+	return &Engine{settings: settings, provider: provider, scope: settings.effective(scope), memory: e.memory}, nil
+}
+
+func errNotMade() error { return fmt.Errorf("%w: the engine was not made by New", ErrBadInput) }
+
+// Step makes one pass over the machine: it reads, sends the calls that are due,
+// and returns without waiting for their effect.
+//
+// Waiting, being throttled and being blocked are results. An error is bad
+// input, an ended context or a failure that the provider could not classify,
+// and the result beside it is still valid.
+func (e *Engine) Step(ctx context.Context, machine Machine) (Result, error) {
+	m, err := e.resolve(machine)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{RetryAfter: minRetry}
+	if waitErr := e.withTurn(ctx, m, func(r *record) { result, err = e.pass(ctx, m, r) }); waitErr != nil {
+		return result, waitErr
+	}
+	return result, err
+}
+
+// Run calls [Engine.Step] until the result is Done or Stalled, or ctx ends. A
+// blocked resource does not end it while others can still go. It retries an
+// unclassified failure, which stalls once it has lasted as long as a stuck
+// delete may. When ctx ends, it returns the last result with ctx's error.
+func (e *Engine) Run(ctx context.Context, machine Machine) (Result, error) {
+	var last Result
+	var lastErr error
+	for {
+		result, err := e.Step(ctx, machine)
+		switch {
+		case result.Done, errors.Is(err, ErrBadInput), errors.Is(err, ErrPanic):
+			return result, err
+		case ctx.Err() != nil:
+			if _, explained := last.Cause(); explained {
+				result = last // A pass that was cut short knows less than the one before.
+			}
+			return result, errors.Join(ctx.Err(), lastErr)
+		case result.Stalled:
+			return result, err
+		}
+		last, lastErr = result, err
+		if err := e.clock.Sleep(ctx, result.RetryAfter); err != nil {
+			return last, errors.Join(err, lastErr)
+		}
+	}
+}
+
+func (e *Engine) resolve(machine Machine) (Machine, error) {
+	if e == nil || e.provider == nil {
+		return Machine{}, errNotMade()
+	}
+	if err := machine.check(); err != nil {
+		return Machine{}, fmt.Errorf("%w: %w", ErrBadInput, err)
+	}
+	var resolved Machine
+	err := parallel.Contain(func() (err error) {
+		resolved, err = e.provider.Resolve(machine)
+		return err
+	})
+	switch {
+	case errors.Is(err, ErrPanic):
+		return Machine{}, fmt.Errorf("the provider's Resolve: %w", err)
+	case err == nil:
+		err = resolved.check()
+	}
+	if err != nil {
+		return Machine{}, fmt.Errorf("%w: machine %q: %w", ErrBadInput, machine.Name, err)
+	}
+	return resolved, nil
+}

@@ -1,0 +1,227 @@
+package cleanup
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// history is what an engine remembers of one teardown. All of it may be lost.
+type history struct {
+	started time.Time
+	pass    int
+
+	owned    map[graph.Ref]acquaintance
+	attempts map[attemptKey]attempt
+	// clocks hold the start of each wait that has a limit.
+	clocks map[clockKey]time.Time
+
+	failedReads int
+	// pausedUntil is when a throttled read may be repeated. Until then a pass
+	// makes no call and repeats the last result.
+	pausedUntil time.Time
+	last        Result
+}
+
+// acquaintance is a resource that was shown to be owned.
+type acquaintance struct {
+	uid     string
+	created time.Time
+	// through lists what its ownership depended on, if it did.
+	through []graph.Ref
+	// ended is when a VM was shown to be on its way out.
+	ended time.Time
+}
+
+type clockKey struct {
+	ref  graph.Ref
+	what string
+}
+
+type attemptKey struct {
+	ref  graph.Ref
+	uid  string
+	verb Verb
+	// keep tells a keep mark from a machine mark.
+	keep bool
+}
+
+func keyOf(action Action) attemptKey {
+	_, keep := action.Tags[TagKeep]
+	return attemptKey{ref: action.Resource.Ref, uid: action.Resource.UID, verb: action.Verb, keep: keep}
+}
+
+// attempt sums up the tries at one action. The zero attempt was never made.
+type attempt struct {
+	count       int
+	pass        int
+	first, last time.Time
+	notBefore   time.Time
+	// err is why the last try was refused or its operation failed.
+	err error
+	// errSince is when errors of err's class began.
+	errSince time.Time
+
+	accepted     time.Time // the first acceptance
+	forced       time.Time // the first acceptance with force
+	failed       bool      // an operation has failed
+	operation    string
+	running      bool
+	requestID    string
+	requestForce bool
+}
+
+func newHistory(now time.Time) *history {
+	return &history{
+		started:  now,
+		owned:    map[graph.Ref]acquaintance{},
+		attempts: map[attemptKey]attempt{},
+		clocks:   map[clockKey]time.Time{},
+	}
+}
+
+func (h *history) clone() *history {
+	c := *h
+	c.owned, c.attempts, c.clocks = maps.Clone(h.owned), maps.Clone(h.attempts), maps.Clone(h.clocks)
+	return &c
+}
+
+func (h *history) query(m Machine, skip []graph.Kind) Query {
+	q := Query{Machine: m, Skip: slices.Clone(skip), Known: slices.SortedFunc(maps.Keys(h.owned), graph.Ref.Compare)}
+	for key, a := range h.attempts {
+		if a.operation != "" {
+			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, Token: a.operation})
+		}
+	}
+	slices.SortFunc(q.Operations, func(a, b Operation) int { return a.Resource.Compare(b.Resource) })
+	return q
+}
+
+// observed begins a pass.
+func (h *history) observed(seen Observation, now time.Time) {
+	h.pass++
+	h.failedReads++
+	if len(seen.Gaps) == 0 {
+		h.failedReads = 0
+	}
+	for _, gap := range seen.Gaps {
+		if pause := classified(gap.Err).RetryAfter; pause > 0 {
+			h.pausedUntil = latest(h.pausedUntil, now.Add(pause))
+		}
+	}
+	for key, a := range h.attempts {
+		progress, reported := seen.Progress[a.operation]
+		a.running = reported && progress.Running
+		switch {
+		case a.operation == "" || !reported || a.running:
+		case progress.Err != nil:
+			a.operation, a.requestID, a.failed = "", "", true
+			a.refused(key, progress.Err, now)
+		default:
+			// It succeeded, so a read that does not show it is stale.
+			a.operation, a.notBefore = "", now.Add(retryDelay(resendPace, a.count, key))
+		}
+		h.attempts[key] = a
+	}
+}
+
+// sent records the cloud's answer to an action.
+func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Time) {
+	key := keyOf(action)
+	a := h.attempts[key]
+	a.count++
+	a.pass, a.last, a.first = h.pass, now, earliest(a.first, now)
+	a.requestID, a.requestForce = "", action.Force
+	if outcome.Err != nil {
+		if ClassOf(outcome.Err) == Unavailable {
+			a.requestID = action.RequestID
+		}
+		a.refused(key, outcome.Err, now)
+		h.attempts[key] = a
+		return
+	}
+	a.err, a.operation, a.accepted = nil, outcome.Operation, earliest(a.accepted, now)
+	a.notBefore = now.Add(retryDelay(resendPace, a.count, key))
+	if action.Force {
+		a.forced = earliest(a.forced, now)
+	}
+	h.attempts[key] = a
+
+	switch {
+	case action.Verb == Unprotect:
+		h.retryRefusals(func(k attemptKey, err error) bool { return k.ref == key.ref && ClassOf(err) == Protected })
+	case action.Verb == Delete && key.ref.Kind == graph.VM && !scope.Tombstones:
+		known := h.owned[key.ref]
+		known.ended = now
+		h.owned[key.ref] = known
+	}
+}
+
+func (a *attempt) refused(key attemptKey, err error, now time.Time) {
+	cause := classified(err)
+	if a.err == nil || ClassOf(a.err) != cause.Class {
+		a.errSince = now
+	}
+	a.err = err
+	a.notBefore = now.Add(max(retryDelay(paceFor(cause.Class, key), a.count, key), cause.RetryAfter))
+}
+
+// retryRefusals lets the next pass repeat the refused actions that match.
+func (h *history) retryRefusals(match func(attemptKey, error) bool) {
+	for key, a := range h.attempts {
+		if a.err != nil && match(key, a.err) {
+			a.notBefore = time.Time{}
+			h.attempts[key] = a
+		}
+	}
+}
+
+// decided keeps what a decision learned.
+func (h *history) decided(d decision, scope Scope, now time.Time) {
+	h.clocks = d.clocks
+	for _, r := range d.judge.resources {
+		verdict := d.judge.verdicts[r.Ref]
+		switch {
+		case r.State.Exists() && verdict.Ownership == Kept:
+			delete(h.owned, r.Ref)
+		case verdict.Ownership == Owned && r.State != graph.Skipped:
+			h.owned[r.Ref] = h.owned[r.Ref].updated(r, d.judge, scope, now)
+		}
+	}
+}
+
+func (known acquaintance) updated(r graph.Resource, j *judge, scope Scope, now time.Time) acquaintance {
+	if r.UID != "" && r.UID != known.uid {
+		known = acquaintance{uid: r.UID}
+	}
+	if !r.Created.IsZero() {
+		known.created = r.Created
+	}
+	if r.Kind == graph.VM && (tombstone(r) || r.State == graph.Deleting && !scope.Tombstones) {
+		known.ended = now
+	}
+	if r.State.Exists() && !j.recalled(r) {
+		known.through = nil
+		if !j.ownedAlone(r) {
+			known.through = leadingTo(r)
+		}
+	}
+	return known
+}
+
+// tombstone reports whether the cloud lists r as deleted, which no stale read does.
+func tombstone(r graph.Resource) bool { return r.State == graph.Gone && r.CloudState != "" }
+
+// leadingTo lists the resources through which r can be found.
+func leadingTo(r graph.Resource) []graph.Ref {
+	var refs []graph.Ref
+	for _, hold := range r.Holds {
+		refs = append(refs, hold.Holder)
+	}
+	if tie := r.Evidence.TiedTo; tie != (graph.Ref{}) && !slices.Contains(refs, tie) {
+		refs = append(refs, tie)
+	}
+	return refs
+}

@@ -1,0 +1,130 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// holdup is a reason why the machine is not done.
+type holdup struct {
+	Item
+	blocked bool
+	// retryAt is when to look again. It is zero if that is up to something else.
+	retryAt time.Time
+}
+
+func waiting(r graph.Resource, reason Reason, detail string, retryAt time.Time) holdup {
+	item := itemFor(r, reason, detail)
+	item.Until = retryAt
+	return holdup{Item: item, retryAt: retryAt}
+}
+
+func dependent(r graph.Resource, detail string) holdup {
+	return holdup{Item: itemFor(r, WaitDependency, detail)}
+}
+
+func blocked(r graph.Resource, reason Reason, detail string) holdup {
+	return holdup{Item: itemFor(r, reason, detail), blocked: true}
+}
+
+// block turns a wait into something that needs a person. It is still retried.
+func (h holdup) block(reason Reason, detail string) holdup {
+	h.blocked, h.Reason, h.Detail, h.Until = true, reason, detail, time.Time{}
+	return h
+}
+
+// about restates a holdup of a preparation as one of the resource that it keeps waiting.
+func (h holdup) about(r graph.Resource) holdup {
+	if h.Kind != r.Kind || h.ID != r.ID {
+		h.Detail = h.Label() + ": " + h.Detail
+		h.Kind, h.ID, h.Name = r.Kind, r.ID, r.Name
+	}
+	return h
+}
+
+// worst picks the holdup to report, and gives it the earliest retry of all.
+func worst(holdups []holdup) holdup {
+	i := slices.IndexFunc(holdups, func(h holdup) bool { return h.blocked })
+	if i < 0 {
+		i = slices.IndexFunc(holdups, func(h holdup) bool { return h.Reason != WaitDependency })
+	}
+	picked := holdups[max(i, 0)]
+	for _, h := range holdups {
+		picked.retryAt = earliest(picked.retryAt, h.retryAt)
+	}
+	return picked
+}
+
+// refusal explains a call that failed. what names the call.
+func (p *planner) refusal(r graph.Resource, what string, a attempt) holdup {
+	cause := classified(a.err)
+	detail := fmt.Sprintf("the %s failed (%v)", what, a.err)
+	h := waiting(r, WaitRetrying, detail, a.notBefore)
+	h.Err = a.err
+	switch cause.Class {
+	case Denied:
+		return h.block(BlockedDenied, detail+"; grant the permission, or renew the credentials")
+	case Locked:
+		return h.block(BlockedLocked, detail+"; have the lock's owner remove it")
+	case Protected:
+		return h.block(BlockedProtected, detail+"; "+liftAdvice)
+	case Invalid:
+		return h.block(BlockedRefused, detail+"; remove the cause, or do it by hand")
+	case Throttled:
+		h.Reason = WaitThrottled
+		return h
+	case Reserved:
+		h.Reason = WaitReserved
+		h.Until = latest(a.errSince.Add(cause.Lasts), a.notBefore)
+	case Busy:
+		h.Reason = WaitBusy
+	case Unavailable:
+		h.Reason = WaitUnavailable
+	case NotFound:
+		// The next read settles it, and need not wait for the retry.
+		h.retryAt = earliest(a.notBefore, p.now.Add(pollDelay(p.now.Sub(a.errSince), r.Ref)))
+	}
+	if p.now.Sub(a.errSince) >= p.scope.StuckAfter+cause.Lasts {
+		return h.block(BlockedOverdue, fmt.Sprintf("%s, and has for over %v; look into the cause", detail, p.scope.StuckAfter))
+	}
+	return h
+}
+
+const liftAdvice = "switch deletion protection off, or opt in to lifting protection"
+
+// due reports whether an action may be tried now. None is tried twice in a pass.
+func (p *planner) due(a attempt) bool {
+	return a.count == 0 || a.pass != p.history.pass && !a.running && !p.now.Before(a.notBefore)
+}
+
+func (p *planner) attempt(action Action) attempt { return p.history.attempts[keyOf(action)] }
+
+func (p *planner) send(action Action) {
+	if !slices.ContainsFunc(p.actions, func(other Action) bool { return keyOf(other) == keyOf(action) }) {
+		p.actions = append(p.actions, action)
+	}
+}
+
+// update sends a change other than a delete if it is due, and says where it stands.
+func (p *planner) update(action Action, what string) holdup {
+	r, a := action.Resource, p.attempt(action)
+	if p.due(a) {
+		p.send(action)
+	}
+	if a.err != nil {
+		h := p.refusal(r, what, a)
+		if h.blocked || ClassOf(a.err) == Throttled || p.now.Sub(a.first) < p.scope.StuckAfter {
+			return h
+		}
+		return h.block(BlockedOverdue, h.Detail+"; look into the cause")
+	}
+	elapsed := p.now.Sub(earliest(a.first, p.now))
+	h := waiting(r, WaitPreparing, "the "+what+" is under way", p.now.Add(min(time.Second+elapsed/3, 30*time.Second)))
+	if elapsed >= p.scope.StuckAfter {
+		return h.block(BlockedOverdue, fmt.Sprintf("the %s has not taken effect in %v; do it by hand", what, p.scope.StuckAfter))
+	}
+	return h
+}

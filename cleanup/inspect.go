@@ -1,0 +1,100 @@
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// Status sums up what exists of a machine. The empty Status means that the
+// reads did not tell.
+type Status string
+
+// The statuses.
+const (
+	Absent    Status = "Absent"    // nothing of it exists
+	Leftovers Status = "Leftovers" // it has no VM, but other resources
+	Creating  Status = "Creating"
+	Present   Status = "Present"
+	Failed    Status = "Failed" // the last operation on its VM failed
+	Deleting  Status = "Deleting"
+	Duplicate Status = "Duplicate" // it has several VMs that are not being deleted
+)
+
+// Inspection is what exists of a machine.
+type Inspection struct {
+	Status Status
+	// ProviderID is set as soon as the machine has exactly one VM, whatever its
+	// state. It is the caller's own, if one was given and names that VM.
+	ProviderID string
+	Graph      graph.Graph
+	// Verdicts say whose each resource in the graph is.
+	Verdicts map[graph.Ref]Verdict
+	// Gaps are the reads that failed.
+	Gaps []Gap
+}
+
+// Inspect reads the machine and changes nothing. It never waits for the settle
+// window. If a failed read leaves the status open, the status is empty and the
+// error is that read's; the rest of the inspection is still valid.
+func (e *Engine) Inspect(ctx context.Context, machine Machine) (Inspection, error) {
+	s, err := e.look(ctx, machine)
+	if err != nil {
+		return Inspection{}, err
+	}
+	inspection := newPlanner(s).inspection()
+	if inspection.Status == "" {
+		return inspection, errors.Join(s.seen.firstErr(), ctx.Err())
+	}
+	return inspection, errors.Join(s.seen.unclassified()...)
+}
+
+// look observes a machine with a copy of its history, and so leaves no trace.
+func (e *Engine) look(ctx context.Context, machine Machine) (situation, error) {
+	m, err := e.resolve(machine)
+	if err != nil {
+		return situation{}, err
+	}
+	s := situation{machine: m, scope: e.scope, policy: e.policy}
+	if err := e.withTurn(ctx, m, func(r *record) { s.history = r.history(m, e.clock.Now()).clone() }); err != nil {
+		return situation{}, err
+	}
+	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip)})[0]
+	s.now = e.clock.Now()
+	s.history.observed(s.seen, s.now)
+	return s, nil
+}
+
+func (p *planner) inspection() Inspection {
+	inspection := Inspection{Graph: p.seen.Graph, Verdicts: p.judge.verdicts, Gaps: p.seen.Gaps}
+	vms := slices.DeleteFunc(slices.Clone(p.vms), func(vm graph.Resource) bool { return vm.State == graph.Deleting })
+	if len(vms) == 0 {
+		vms = p.vms
+	}
+	if len(vms) == 1 {
+		inspection.ProviderID = vms[0].ProviderID
+		if vms[0].Evidence.NamedByProviderID {
+			inspection.ProviderID = p.machine.ProviderID
+		}
+	}
+	switch {
+	case len(vms) > 0 && vms[0].State == graph.Deleting:
+		inspection.Status = Deleting
+	case len(vms) > 1:
+		inspection.Status = Duplicate
+	case len(vms) == 1 && vms[0].State == graph.Failed:
+		inspection.Status = Failed
+	case len(vms) == 1 && vms[0].State == graph.Present:
+		inspection.Status = Present
+	case len(vms) == 1 || p.seen.CreateInFlight != "":
+		inspection.Status = Creating
+	case p.vmUncertain():
+	case slices.ContainsFunc(p.judge.resources, p.going):
+		inspection.Status = Leftovers
+	case len(p.seen.Gaps) == 0:
+		inspection.Status = Absent
+	}
+	return inspection
+}

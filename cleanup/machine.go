@@ -1,0 +1,129 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// Convention is a controller's way of naming and tagging a machine's resources.
+// The empty Convention implies only that the VM has the machine's name.
+type Convention string
+
+// The conventions that the providers in this module know.
+const (
+	MCM  Convention = "mcm"  // Gardener's machine-controller-manager
+	CAPI Convention = "capi" // Cluster API
+)
+
+// Owner is the cluster, or other party, that a machine belongs to. Each
+// provider has functions that build one for its conventions.
+type Owner struct {
+	// Tags are all borne by the owner's resources. An empty value matches any
+	// value. At least one tag is required.
+	Tags       map[string]string `json:"tags"`
+	Convention Convention        `json:"convention,omitempty"`
+	// Namespace tells apart owners whose tags are equal, where the convention records it.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Machine says which machine is meant. Name and Owner are required.
+type Machine struct {
+	// Name is the name that the cloud knows the VM by.
+	Name  string `json:"name"`
+	Owner Owner  `json:"owner"`
+
+	// ProviderID is the Kubernetes provider ID, if one was recorded. Where a
+	// machine can have several VMs, it narrows the work to that one and what is
+	// tied to it, unless AllInstances is set.
+	ProviderID   string `json:"providerID,omitempty"`
+	AllInstances bool   `json:"allInstances,omitempty"`
+
+	// Expect lists the resources that the machine's spec implies. A name alone
+	// proves nothing: the resource must also bear the owner's tags, or be
+	// attached to something that is owned.
+	Expect []Expected `json:"expect,omitempty"`
+	// Keep lists resources that must survive, by name, ID or device name, in any letter case.
+	Keep []string `json:"keep,omitempty"`
+	// NothingRetained says that the spec retains no disk. Without it, on clouds
+	// where a spec retains a disk by switching its cascade off, a disk that has
+	// outlived its VM is deleted only if it is expected or bears the machine mark.
+	NothingRetained bool `json:"nothingRetained,omitempty"`
+
+	// LastCreate is the latest time at which a create may have been sent. The
+	// absence of a VM is believed only once the settle window has passed since
+	// then. If it is zero there is no window, and the result says so.
+	LastCreate time.Time `json:"lastCreate,omitzero"`
+}
+
+// Expected is a resource that a machine's spec implies.
+type Expected struct {
+	Kind graph.Kind `json:"kind"`
+	// Name is the resource's name, or its ID.
+	Name string `json:"name"`
+}
+
+func (o Owner) check() error {
+	if len(o.Tags) == 0 {
+		return fmt.Errorf("no owner tags: without them nothing can be shown to be the owner's")
+	}
+	for key := range o.Tags {
+		if err := checkText("an owner tag's key", key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m Machine) check() error {
+	if err := checkText("the machine's name", m.Name); err != nil {
+		return err
+	}
+	if err := m.Owner.check(); err != nil {
+		return err
+	}
+	for _, expected := range m.Expect {
+		if expected.Kind == "" {
+			return fmt.Errorf("the expected resource %q has no kind", expected.Name)
+		}
+		if err := checkText("the name of an expected "+string(expected.Kind), expected.Name); err != nil {
+			return err
+		}
+	}
+	for _, keep := range m.Keep {
+		// An entry that silently matched nothing would cost the resource that it was to save.
+		if err := checkText("an entry of Keep", keep); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkText(what, text string) error {
+	switch {
+	case text == "":
+		return fmt.Errorf("%s is empty", what)
+	case text != strings.TrimSpace(text):
+		return fmt.Errorf("%s, %q, begins or ends with white space", what, text)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return fmt.Errorf("%s, %q, holds a character that does not print", what, text)
+	}
+	return nil
+}
+
+// keeps errs towards keeping: any spelling that can mean r does.
+func (m Machine) keeps(r graph.Resource) bool {
+	return slices.ContainsFunc(m.Keep, func(entry string) bool {
+		same := func(s string) bool { return strings.EqualFold(entry, s) }
+		path := "/" + strings.Trim(strings.ToLower(entry), "/")
+		id := "/" + strings.Trim(strings.ToLower(r.ID), "/")
+		return same(r.Name) || same(r.UID) || same(r.ProviderID) ||
+			strings.HasSuffix(path, id) || strings.HasSuffix(id, path) ||
+			slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return same(h.Slot) })
+	})
+}

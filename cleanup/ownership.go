@@ -1,0 +1,294 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// Ownership is the answer to "whose is it?".
+type Ownership string
+
+// The answers.
+const (
+	// Undecided: the resource or its holder could not be read.
+	Undecided Ownership = "undecided"
+	Owned     Ownership = "owned"
+	Kept      Ownership = "kept"
+)
+
+// Verdict says whose a resource is, and by which rule.
+type Verdict struct {
+	Ownership Ownership `json:"ownership"`
+	Reason    Reason    `json:"reason"`
+	Detail    string    `json:"detail"`
+}
+
+func owned(reason Reason, detail string) Verdict { return Verdict{Owned, reason, detail} }
+func kept(reason Reason, detail string) Verdict  { return Verdict{Kept, reason, detail} }
+
+// judge applies the ownership rules. The first rule that fits decides, and
+// every reason to keep comes before every reason to own.
+type judge struct {
+	machine Machine
+	ownerID string
+	// narrowed confines ownership to the VM that the provider ID names.
+	narrowed bool
+	earlier  map[graph.Ref]acquaintance
+
+	resources []graph.Resource
+	byRef     map[graph.Ref]graph.Resource
+	verdicts  map[graph.Ref]Verdict
+}
+
+func newJudge(s situation) *judge {
+	j := &judge{
+		machine:   s.machine,
+		ownerID:   s.machine.Owner.ID(),
+		narrowed:  s.scope.Twins && s.machine.ProviderID != "" && !s.machine.AllInstances,
+		earlier:   s.history.owned,
+		resources: s.seen.Graph.Resources(),
+		byRef:     map[graph.Ref]graph.Resource{},
+		verdicts:  map[graph.Ref]Verdict{},
+	}
+	for _, r := range j.resources {
+		j.byRef[r.Ref] = r
+	}
+	// Ties run against the order of the graph, so one round is not enough.
+	// Ownership only ever spreads, so the rounds end.
+	for spread := true; spread; {
+		spread = false
+		for _, r := range j.resources {
+			before := j.owns(r.Ref)
+			j.verdicts[r.Ref] = j.verdict(r)
+			spread = spread || !before && j.owns(r.Ref)
+		}
+	}
+	return j
+}
+
+func (j *judge) owns(ref graph.Ref) bool { return j.verdicts[ref].Ownership == Owned }
+
+func (j *judge) verdict(r graph.Resource) Verdict {
+	switch r.State {
+	case graph.Outside:
+		return kept(KeptUnproven, "it is no part of this machine")
+	case graph.Unread:
+		return Verdict{Undecided, WaitDependency, "it could not be read"}
+	}
+	if v, ok := j.veto(r); ok {
+		return v
+	}
+	if v, ok := j.holderVeto(r); ok {
+		return v
+	}
+	if v, ok := j.retained(r); ok {
+		return v
+	}
+	v, ok := j.proof(r)
+	switch {
+	case !ok:
+		return kept(KeptUnproven, unproven(r))
+	case r.State == graph.Deleting && r.Kind != graph.VM:
+		// It is going whoever's it is, and to wait for it costs nothing.
+		return v
+	case j.narrowed && !j.tied(r):
+		return kept(KeptOtherInstance, "it is not tied to the VM that the provider ID names")
+	case j.maybeRetained(r):
+		return kept(KeptMaybeRetained, "it has no VM, and a spec may have retained it; expect it by name or ID, or say that nothing is retained")
+	}
+	return v
+}
+
+// veto holds the reasons to keep that stand whatever r is attached to.
+func (j *judge) veto(r graph.Resource) (Verdict, bool) {
+	mark, e := readMarks(r.Tags), r.Evidence
+	switch {
+	case j.machine.keeps(r):
+		return kept(KeptByCaller, "the caller keeps it"), true
+	case mark.keep:
+		return kept(KeptByMark, "it bears the tag "+TagKeep), true
+	case e.PersistentVolume != "":
+		return kept(KeptPersistentVolume, "it is a persistent volume ("+e.PersistentVolume+")"), true
+	case e.ManagedBy != "":
+		return kept(KeptManaged, "it is managed by "+e.ManagedBy), true
+	case e.OtherOwner != "":
+		return kept(KeptOtherOwner, "it bears another owner's tag ("+e.OtherOwner+")"), true
+	case mark.owner != "" && mark.owner != j.ownerID:
+		return kept(KeptOtherOwner, "its tag "+TagOwner+" was written for an owner with other tags or another namespace"), true
+	case mark.machine != "" && mark.machine != j.machine.Name:
+		return kept(KeptOtherMachine, "it bears the mark of machine "+mark.machine), true
+	}
+	return Verdict{}, false
+}
+
+func (j *judge) holderVeto(r graph.Resource) (v Verdict, ok bool) {
+	for _, hold := range r.Holds {
+		holder := j.byRef[hold.Holder]
+		switch {
+		case holder.State == graph.Gone || j.owns(holder.Ref):
+		case j.verdicts[holder.Ref].Ownership == Undecided:
+			v, ok = Verdict{Undecided, WaitDependency, "its holder, " + holder.Label() + ", could not be judged"}, true
+		default:
+			return kept(KeptHeldByOther, "it is held by "+holder.Label()+", which stays"), true
+		}
+	}
+	return v, ok
+}
+
+// retained finds what a spec retains by leaving its cascade off.
+func (j *judge) retained(r graph.Resource) (Verdict, bool) {
+	e := r.Evidence
+	if e.Claimed || r.State == graph.Deleting {
+		return Verdict{}, false
+	}
+	someStay := slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return !h.Cascade })
+	if _, wouldOwn := j.proof(r); !wouldOwn {
+		return Verdict{}, false
+	}
+	switch {
+	case e.Retainable && someStay:
+		return kept(KeptRetained, "it is attached with cascade off, which is how a spec retains it; expect it by name or ID to have it deleted"), true
+	case e.Borrowable && (someStay || len(r.Holds) == 0 && !j.confirmed(r)):
+		return kept(KeptRetained, "it does not cascade, so it may be a user's own whatever its tags; expect it by ID to have it deleted"), true
+	}
+	return Verdict{}, false
+}
+
+func (j *judge) maybeRetained(r graph.Resource) bool {
+	return r.Evidence.Retainable && len(r.Holds) == 0 && !r.Evidence.Claimed && !j.machine.NothingRetained && !j.marked(r)
+}
+
+// proof holds the reasons to own.
+func (j *judge) proof(r graph.Resource) (Verdict, bool) {
+	e := r.Evidence
+	switch {
+	case j.marked(r):
+		return owned(OwnedByMark, "it bears this machine's mark"), true
+	case e.OwnerTags && e.NamedByProviderID:
+		return owned(OwnedByProviderID, "it bears the owner's tags, and the provider ID names it"), true
+	case e.OwnerTags && e.ExpectedName:
+		return owned(OwnedByName, "it bears the owner's tags and an expected name"), true
+	case e.OwnerTags && e.MachineTag:
+		return owned(OwnedByTag, "it bears the owner's tags and a tag with this machine's name"), true
+	case r.State == graph.Gone && e.NamedByProviderID:
+		// A VM loses its tags with its life, and what bears its id is still its own.
+		return owned(OwnedByProviderID, "the provider ID names it"), true
+	case j.owns(e.TiedTo):
+		return owned(OwnedByTie, "it bears the id of "+j.byRef[e.TiedTo].Label()), true
+	}
+	for _, hold := range r.Holds {
+		holder := j.byRef[hold.Holder]
+		switch {
+		case !j.owns(holder.Ref) || holder.State == graph.Gone:
+		case e.ExpectedName || hold.NameFits:
+			return owned(OwnedBySpec, "it has an expected name and is attached to "+holder.Label()), true
+		case hold.Cascade && (r.Kind != graph.Disk || hold.CreatedWith):
+			return owned(OwnedByCascade, "it is set to go with "+holder.Label()), true
+		}
+	}
+	if j.recalled(r) {
+		return owned(OwnedEarlier, "an earlier pass showed it to be this machine's"), true
+	}
+	return Verdict{}, false
+}
+
+// recalled reports whether memory may stand in for evidence that has gone with
+// a resource. It never stands in for evidence that a person took away: what was
+// untagged, or detached from a holder that still exists, is judged afresh.
+func (j *judge) recalled(r graph.Resource) bool {
+	known, ok := j.earlier[r.Ref]
+	if !ok || r.UID == "" || known.uid != r.UID {
+		return false
+	}
+	return r.State == graph.Gone || len(known.through) > 0 && !slices.ContainsFunc(known.through, func(ref graph.Ref) bool {
+		holder, listed := j.byRef[ref]
+		return listed && holder.State != graph.Gone
+	})
+}
+
+func (j *judge) marked(r graph.Resource) bool {
+	mark := readMarks(r.Tags)
+	return mark.machine == j.machine.Name && mark.owner == j.ownerID
+}
+
+// confirmed reports whether a teardown marked r while a VM held it.
+func (j *judge) confirmed(r graph.Resource) bool {
+	return j.marked(r) && readMarks(r.Tags).instance != ""
+}
+
+// tied reports whether r belongs with the VM that the provider ID names.
+func (j *judge) tied(r graph.Resource) bool {
+	if r.Evidence.NamedByProviderID || j.owns(r.Evidence.TiedTo) || j.recalled(r) {
+		return true
+	}
+	instance := readMarks(r.Tags).instance
+	return slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return j.owns(h.Holder) }) ||
+		instance != "" && slices.ContainsFunc(j.resources, func(vm graph.Resource) bool {
+			return vm.Evidence.NamedByProviderID && vm.UID == instance
+		})
+}
+
+// detached returns r as it will read once all that leads to it has gone.
+func (j *judge) detached(r graph.Resource) graph.Resource {
+	r.Holds, r.State = nil, graph.Present
+	if !j.byRef[r.Evidence.TiedTo].Evidence.NamedByProviderID {
+		r.Evidence.TiedTo = graph.Ref{}
+	}
+	return r
+}
+
+func (j *judge) forgetful() *judge {
+	later := *j
+	later.earlier = nil
+	return &later
+}
+
+// ownedAlone reports whether a pass with no memory will own r once it is detached.
+func (j *judge) ownedAlone(r graph.Resource) bool {
+	return j.forgetful().verdict(j.detached(r)).Ownership == Owned
+}
+
+// recognisedAlone reports whether r will still bear proof once it is detached.
+func (j *judge) recognisedAlone(r graph.Resource) bool {
+	_, ok := j.forgetful().proof(j.detached(r))
+	return ok
+}
+
+// exposed reports whether the boldest later caller would own r once it is
+// detached: one who keeps nothing, narrows nothing and says that nothing is retained.
+func (j *judge) exposed(r graph.Resource) bool {
+	later := j.forgetful()
+	later.narrowed, later.machine.Keep, later.machine.NothingRetained = false, nil, true
+	if slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.NameFits }) {
+		r.Evidence.ExpectedName = true
+	}
+	return later.ownedAlone(r)
+}
+
+// withheld reports whether vm is the one that is to be torn down, and yet may not be.
+func (j *judge) withheld(vm graph.Resource) bool {
+	if vm.Kind != graph.VM || !vm.State.Exists() || j.owns(vm.Ref) {
+		return false
+	}
+	if vm.Evidence.NamedByProviderID {
+		return true
+	}
+	_, proven := j.proof(vm)
+	reason := j.verdicts[vm.Ref].Reason
+	return proven && (!j.narrowed || j.tied(vm)) && reason != KeptOtherOwner && reason != KeptOtherMachine
+}
+
+func unproven(r graph.Resource) string {
+	e := r.Evidence
+	switch {
+	case !e.OwnerTags && (e.ExpectedName || e.MachineTag || e.NamedByProviderID):
+		return "its name fits, but it lacks the owner's tags"
+	case e.OwnerTags:
+		return "it bears the owner's tags, but nothing ties it to this machine"
+	case len(r.Holds) > 0:
+		return fmt.Sprintf("being attached does not make a %s this machine's", r.Kind)
+	}
+	return "nothing shows it to be this machine's"
+}

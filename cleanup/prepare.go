@@ -1,0 +1,148 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// prepare does what must be done before r goes, for r and for all that would go
+// with it, and returns what is not done yet.
+func (p *planner) prepare(r graph.Resource) []holdup {
+	if holdups, ok := p.prepared[r.Ref]; ok {
+		return holdups
+	}
+	p.prepared[r.Ref] = nil
+
+	var holdups []holdup
+	add := func(h holdup, ok bool) {
+		if ok {
+			holdups = append(holdups, h)
+		}
+	}
+	for _, gap := range p.seen.Gaps {
+		if gap.Holder == r.Ref {
+			add(dependent(r, "what it holds could not be read"), true)
+		}
+	}
+	for _, d := range p.dependants[r.Ref] {
+		hold, held := holdBy(d, r.Ref)
+		switch {
+		case d.State == graph.Gone:
+			if held {
+				add(p.awaitMissing(d, hold, r))
+			}
+		case p.judge.verdicts[d.Ref].Ownership == Undecided:
+			add(dependent(d, p.judge.verdicts[d.Ref].Detail), true)
+		case p.judge.owns(d.Ref):
+			add(p.markOwned(d))
+		default:
+			add(p.markKept(d))
+		}
+		if hold.Cascade && d.State != graph.Gone && !p.mustSave(d) {
+			holdups = append(holdups, p.prepare(d)...)
+		}
+	}
+	add(p.clearCascade(r))
+	// What only precedes a VM can still end it: to cancel a spot request terminates a stopped instance.
+	for _, vm := range p.vms {
+		if slices.Contains(vm.After, r.Ref) {
+			if p.judge.withheld(vm) {
+				add(dependent(vm, "it may not be deleted"), true)
+			} else {
+				holdups = append(holdups, p.prepare(vm)...)
+			}
+		}
+	}
+	p.prepared[r.Ref] = holdups
+	return holdups
+}
+
+func holdBy(r graph.Resource, holder graph.Ref) (graph.Hold, bool) {
+	i := slices.IndexFunc(r.Holds, func(h graph.Hold) bool { return h.Holder == holder })
+	if i < 0 {
+		return graph.Hold{}, false
+	}
+	return r.Holds[i], true
+}
+
+// awaitMissing doubts a read that does not find what a holder still names. If
+// the read is stale, the holder's delete would lose it or destroy it.
+func (p *planner) awaitMissing(missing graph.Resource, hold graph.Hold, holder graph.Resource) (holdup, bool) {
+	owned := p.judge.owns(missing.Ref)
+	switch {
+	case holder.State == graph.Deleting, tombstone(missing):
+		return holdup{}, false
+	case owned && missing.Evidence.Findable:
+		return holdup{}, false
+	case hold.CreatedWith && (holder.State == graph.Failed || p.now.Sub(holder.Created) >= p.scope.Settle):
+		return holdup{}, false // A failed create names what it never made.
+	case !owned && (!hold.Cascade || p.policy.trustCascade && !p.machine.keeps(missing)):
+		return holdup{}, false
+	}
+	since := p.since(missing.Ref, "missing")
+	end := since.Add(p.scope.Settle)
+	h := waiting(missing, WaitSettling, "its holder names it, but it cannot be read yet",
+		earliest(end, p.now.Add(pollDelay(p.now.Sub(since), missing.Ref))))
+	h.Until = end
+	return h, p.now.Before(end)
+}
+
+// mustSave reports whether r is to be kept from going with its holder.
+func (p *planner) mustSave(r graph.Resource) bool {
+	verdict := p.judge.verdicts[r.Ref]
+	if verdict.Ownership != Kept || r.State == graph.Gone {
+		return false
+	}
+	return !p.policy.trustCascade || verdict.Reason == KeptByCaller || verdict.Reason == KeptByMark
+}
+
+// leftToCascade reports whether the cloud will delete r although the engine would not.
+func (p *planner) leftToCascade(r graph.Resource) bool {
+	if r.State == graph.Gone || p.going(r) || p.mustSave(r) {
+		return false
+	}
+	return slices.ContainsFunc(r.Holds, func(h graph.Hold) bool {
+		holder := p.judge.byRef[h.Holder]
+		return h.Cascade && (p.going(holder) || p.leftToCascade(holder))
+	})
+}
+
+// cascadeClearing returns the action that saves what is kept from going with holder.
+func (p *planner) cascadeClearing(holder graph.Resource) (Action, bool) {
+	action := Action{Verb: ClearCascade, Resource: holder}
+	for _, d := range p.dependants[holder.Ref] {
+		if hold, _ := holdBy(d, holder.Ref); hold.Cascade && p.mustSave(d) {
+			action.Held = append(action.Held, d)
+		}
+	}
+	return action, len(action.Held) > 0
+}
+
+func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
+	action, needed := p.cascadeClearing(holder)
+	// A read can show the new flag while the update may still fail and take it back.
+	if !needed && !p.attempt(action).running {
+		return holdup{}, false
+	}
+	names := labels(action.Held)
+	advice := fmt.Sprintf("it would take %s along; clear the cascade flag or detach by hand, or opt in to trusting cascade flags", names)
+	if holder.State == graph.Skipped {
+		return blocked(holder, BlockedWouldCascade, advice+" (its kind is switched off)"), true
+	}
+	h := p.update(action, "clearing of a cascade flag")
+	if h.blocked && needed {
+		h.Reason, h.Detail = BlockedWouldCascade, advice+": "+h.Detail
+	}
+	return h, true
+}
+
+func labels(resources []graph.Resource) string {
+	names := make([]string, len(resources))
+	for i, r := range resources {
+		names[i] = r.Label()
+	}
+	return strings.Join(names, ", ")
+}

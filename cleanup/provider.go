@@ -1,0 +1,145 @@
+package cleanup
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// Provider connects the engine to one cloud account. It reports facts and sends
+// calls; every decision is the engine's. It must be safe for concurrent use,
+// must not retry or wait, and wraps its cloud's errors in [Error].
+type Provider interface {
+	// Scope describes the account. It does no I/O.
+	Scope() Scope
+	// Resolve refuses a machine that this provider cannot address, and returns
+	// it with the one spelling of its name and its owner. It does no I/O.
+	Resolve(Machine) (Machine, error)
+	// Observe reads the cloud, and returns one observation for each query.
+	Observe(context.Context, []Query) []Observation
+	// Apply sends the actions, and returns one outcome for each. All the actions
+	// of one call have the same verb, kind and Force.
+	Apply(context.Context, []Action) []Outcome
+}
+
+// Scope describes a provider's account and how its cloud behaves.
+type Scope struct {
+	// Key identifies the account and place. Providers with equal keys share the
+	// engine's memory. It is required, and must hold no secret.
+	Key string `json:"key"`
+	// Settle is how long a create may take to show in reads. Zero means 5 minutes.
+	Settle time.Duration `json:"settle"`
+	// StuckAfter is how long a delete may take before it counts as stuck. Zero means 10 minutes.
+	StuckAfter time.Duration `json:"stuckAfter"`
+	// Batch is the most queries or actions to give the provider at once. Zero means 1.
+	Batch int `json:"-"`
+	// Twins is set if names are not unique, so that a machine may have several VMs.
+	Twins bool `json:"twins,omitempty"`
+	// Tombstones is set if a deleted VM stays listed for a while, so that a
+	// young VM that is simply missing is a stale read.
+	Tombstones bool `json:"tombstones,omitempty"`
+}
+
+// Query asks for the resources of one machine.
+type Query struct {
+	// Machine has passed [Provider.Resolve].
+	Machine Machine
+	// Skip lists the kinds that are switched off. No call may be made about
+	// them; those that a holder names go into the graph as [graph.Skipped].
+	Skip []graph.Kind
+	// Known lists resources that an earlier pass found to be owned. Each is to
+	// be read even if nothing leads to it any more.
+	Known []graph.Ref
+	// Operations are those that earlier actions started and that have not been
+	// seen to end.
+	Operations []Operation
+}
+
+// Skips reports whether a kind is switched off.
+func (q Query) Skips(kind graph.Kind) bool { return slices.Contains(q.Skip, kind) }
+
+// Operation is work in the cloud that an action started.
+type Operation struct {
+	Verb     Verb
+	Resource graph.Ref
+	// Token is the [Outcome.Operation] that the provider gave.
+	Token string
+}
+
+// Observation is what a provider saw of one machine.
+type Observation struct {
+	// Graph holds every resource that may be the machine's: those with an
+	// expected name or the machine mark, and all that these hold. A VM that the
+	// provider ID names is in it even when it is gone.
+	Graph graph.Graph
+	// Gaps are the reads that failed. With any gap the machine is not done.
+	Gaps []Gap
+	// CreateInFlight names an unfinished create that the cloud shows, if any.
+	CreateInFlight string
+	// Progress reports on the query's operations, by token. A provider leaves
+	// out those that it need not or could not read.
+	Progress map[string]Progress
+	// Notes say what the provider could not check, although it may go on.
+	Notes []string
+	// Err is set if nothing at all could be observed.
+	Err error
+}
+
+// Gap is a read that failed.
+type Gap struct {
+	// Kind is what may have been missed. It is empty for a search over several
+	// kinds that cannot have missed the VM.
+	Kind graph.Kind
+	// Name is the resource or the search, for the explanation.
+	Name string
+	// Holder, if set, may hold something that was missed, and so cannot go yet.
+	Holder graph.Ref
+	Err    error
+}
+
+// Progress is the state of an operation.
+type Progress struct {
+	Running bool
+	// Err is why it failed. With neither field set, it succeeded.
+	Err error
+}
+
+// Verb is something that the engine asks of a provider.
+type Verb string
+
+// The verbs. A provider answers one that it does not know with class [Invalid].
+const (
+	// Delete deletes the resource.
+	Delete Verb = "delete"
+	// Mark adds [Action.Tags] to the resource, and leaves its other tags alone.
+	Mark Verb = "mark"
+	// ClearCascade makes the resource stop deleting [Action.Held] with itself.
+	ClearCascade Verb = "clear-cascade"
+	// Unprotect lifts the resource's deletion protection.
+	Unprotect Verb = "unprotect"
+)
+
+// Action is one change to one resource.
+type Action struct {
+	Verb Verb
+	// Resource is as it was observed in this pass.
+	Resource graph.Resource
+	// Force asks for a VM's delete to skip the orderly shutdown.
+	Force bool
+	Tags  map[string]string
+	Held  []graph.Resource
+	// RequestID is a UUID for clouds that take an idempotency key. It repeats
+	// only when the answer to the last attempt was lost.
+	RequestID string
+}
+
+// Outcome is the cloud's first answer to an action.
+type Outcome struct {
+	// Err is nil if the cloud accepted it.
+	Err error
+	// Operation, if the work goes on in the cloud, is a token by which the
+	// provider can ask about it later.
+	Operation string
+}

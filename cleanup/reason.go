@@ -1,0 +1,68 @@
+package cleanup
+
+// Reason says why a resource is owned, kept, waiting or blocked. Reasons are
+// CamelCase and stable, so they serve as condition reasons and metric labels.
+type Reason string
+
+// Why a resource is the machine's.
+const (
+	OwnedByMark       Reason = "MachineMark"     // it bears the machine mark
+	OwnedByName       Reason = "ExpectedName"    // the owner's tags and an exact expected name
+	OwnedByTag        Reason = "MachineTag"      // the owner's tags and a per-machine tag
+	OwnedByProviderID Reason = "ProviderID"      // the owner's tags, and the provider ID names it
+	OwnedByTie        Reason = "TiedToInstance"  // it bears the unique id of something owned
+	OwnedBySpec       Reason = "AttachedAsNamed" // attached to something owned, and the spec names it
+	OwnedByCascade    Reason = "Cascades"        // something owned has it set to cascade
+	OwnedEarlier      Reason = "SeenOwned"       // an earlier pass showed this very resource to be owned
+)
+
+// Why a resource is kept.
+const (
+	KeptByCaller         Reason = "KeptByCaller"
+	KeptByMark           Reason = "KeepMark"
+	KeptPersistentVolume Reason = "PersistentVolume"
+	KeptManaged          Reason = "ManagedByService"
+	KeptHeldByOther      Reason = "HeldByOther"
+	KeptOtherOwner       Reason = "OtherOwner"
+	KeptOtherMachine     Reason = "OtherMachine"  // it bears another machine's mark
+	KeptOtherInstance    Reason = "OtherInstance" // it is not tied to the VM that the provider ID names
+	KeptRetained         Reason = "Retained"      // its cascade is off, which is how a spec retains it
+	KeptMaybeRetained    Reason = "MaybeRetained" // it outlived its VM, and a spec may have meant it to
+	KeptKindOff          Reason = "KindOff"
+	KeptUnproven         Reason = "Unproven" // nothing shows it to be the machine's
+)
+
+// What a resource waits for. Time cures these.
+const (
+	WaitDeleting    Reason = "Deleting"
+	WaitDependency  Reason = "Dependency" // something else must go, or be read, first
+	WaitDetaching   Reason = "Detaching"  // its holder is gone, and the cloud has not let go of it yet
+	WaitPreparing   Reason = "Preparing"  // a mark, a cascade flag or protection is being changed
+	WaitBusy        Reason = "Busy"
+	WaitReserved    Reason = "Reserved"
+	WaitThrottled   Reason = "Throttled"
+	WaitUnavailable Reason = "Unavailable"
+	WaitRetrying    Reason = "Retrying" // a call or an operation failed, and will be repeated
+	WaitCreate      Reason = "CreateInFlight"
+	WaitSettling    Reason = "Settling" // the cloud may not show a recent create yet
+)
+
+// Why a resource is blocked. These need a person.
+const (
+	BlockedDenied        Reason = "Denied"
+	BlockedLocked        Reason = "Locked"
+	BlockedProtected     Reason = "Protected"
+	BlockedRefused       Reason = "Refused"
+	BlockedNotOwned      Reason = "NotOwned"        // the machine's VM may not be deleted
+	BlockedWouldCascade  Reason = "WouldCascade"    // deleting it would take a kept resource along
+	BlockedKeepMark      Reason = "KeepMarkRefused" // a kept resource would look owned without it
+	BlockedForceWithheld Reason = "ForceWithheld"   // the VM is stuck, and the policy forbids force
+	BlockedOverdue       Reason = "Overdue"         // a wait has outlasted the limit
+)
+
+// What a note is about.
+const (
+	NoteMarkRefused    Reason = "MarkRefused"
+	NoteNoSettleWindow Reason = "NoSettleWindow"
+	NoteUnchecked      Reason = "Unchecked" // the provider could not check something
+)

@@ -1,0 +1,135 @@
+package cleanup
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// obstructed finds what stops r's delete before anything is touched for it.
+func (p *planner) obstructed(r graph.Resource) (holdup, bool) {
+	switch {
+	case r.State == graph.Deleting:
+	case r.Obstacle != "":
+		return blocked(r, BlockedRefused, r.Obstacle), true
+	case r.Protected && !p.policy.liftProtection:
+		return blocked(r, BlockedProtected, "it is protected; "+liftAdvice), true
+	}
+	return holdup{}, false
+}
+
+// unprotect lifts protection that a read showed, or that a delete ran into.
+func (p *planner) unprotect(r graph.Resource) (holdup, bool) {
+	if !p.policy.liftProtection || r.State == graph.Deleting {
+		return holdup{}, false
+	}
+	action := Action{Verb: Unprotect, Resource: r}
+	lifting, deleting := p.attempt(action), p.attempt(Action{Verb: Delete, Resource: r})
+	refused := ClassOf(deleting.err) == Protected
+	lifted := lifting.count > 0 && lifting.err == nil && !lifting.last.Before(deleting.last)
+	switch {
+	case r.Protected, refused && !lifted:
+		return p.update(action, "lifting of protection"), true
+	case refused && deleting.pass == p.history.pass:
+		return waiting(r, WaitPreparing, "its protection was lifted", p.now), true
+	}
+	return holdup{}, false
+}
+
+// detaching waits for the cloud to notice that r's holder is gone.
+func (p *planner) detaching(r graph.Resource) (holdup, bool) {
+	if r.State == graph.Deleting || len(r.Holds) == 0 {
+		return holdup{}, false
+	}
+	since := p.since(r.Ref, "held")
+	end := since.Add(detachPatience)
+	detail := "it still reads as held by " + p.judge.byRef[r.Holds[0].Holder].Label() + ", which is gone"
+	return waiting(r, WaitDetaching, detail, earliest(end, p.now.Add(pollDelay(p.now.Sub(since), r.Ref)))), p.now.Before(end)
+}
+
+// removal is where the delete of one resource stands.
+type removal struct {
+	attempt
+	action Action
+	// started is when its first delete began; zero if none has.
+	started time.Time
+	overdue bool
+}
+
+func (p *planner) removalOf(r graph.Resource) removal {
+	rm := removal{action: Action{Verb: Delete, Resource: r}}
+	rm.attempt = p.attempt(rm.action)
+	rm.started = earliest(r.DeleteStarted, rm.accepted)
+	if r.State == graph.Deleting {
+		rm.started = earliest(rm.started, p.since(r.Ref, "deleting"))
+	}
+	grace := time.Duration(r.GraceSeconds) * time.Second
+	rm.overdue = !rm.started.IsZero() && p.now.Sub(rm.started) >= grace+p.scope.StuckAfter
+
+	stuck := r.State == graph.Failed || r.DeleteFailure != "" || rm.failed || rm.overdue
+	rm.action.Force = r.Kind == graph.VM &&
+		(p.policy.force == ForceAlways || p.policy.force == ForceWhenStuck && stuck && len(p.keptDisks(r)) == 0)
+	return rm
+}
+
+// keptDisks lists the disks of vm whose unwritten data a forced delete could lose.
+func (p *planner) keptDisks(vm graph.Resource) []graph.Resource {
+	return slices.DeleteFunc(slices.Clone(p.dependants[vm.Ref]), func(d graph.Resource) bool {
+		_, held := holdBy(d, vm.Ref)
+		return d.Kind != graph.Disk || !held || d.State == graph.Gone || p.going(d) || p.leftToCascade(d)
+	})
+}
+
+// remove sends r's delete if one is due, and says where it stands.
+func (p *planner) remove(r graph.Resource) holdup {
+	rm := p.removalOf(r)
+	inFlight := r.State == graph.Deleting || rm.running
+	escalates := rm.action.Force && rm.forced.IsZero()
+	repeats := rm.overdue && p.now.Sub(latest(rm.last, rm.started)) >= repeatOverdue
+	// A read that shows the delete to have failed ends the wait for its effect.
+	seenFailing := r.DeleteFailure != "" && p.now.Sub(rm.last) >= retryDelay(vmPace, rm.count, keyOf(rm.action))
+	switch {
+	case rm.count > 0 && rm.pass == p.history.pass, rm.err != nil && p.now.Before(rm.notBefore):
+	case escalates, repeats, !inFlight && (seenFailing || p.due(rm.attempt)):
+		p.send(rm.action)
+	}
+
+	var h holdup
+	if rm.err != nil && (!inFlight || escalates) {
+		h = p.refusal(r, "delete", rm.attempt)
+	} else {
+		h = waiting(r, WaitDeleting, deletingDetail(r, rm), p.now.Add(pollDelay(p.now.Sub(earliest(rm.started, p.now)), r.Ref)))
+	}
+	if rm.overdue && !h.blocked && h.Reason != WaitThrottled {
+		return p.overdue(r, rm, h)
+	}
+	return h
+}
+
+func deletingDetail(r graph.Resource, rm removal) string {
+	detail := "its delete is under way"
+	if !rm.forced.IsZero() {
+		detail = "its forced delete is under way"
+	}
+	if r.DeleteFailure != "" {
+		detail += "; an earlier one failed (" + r.DeleteFailure + ")"
+	}
+	return detail
+}
+
+// overdue names what a person can do about a delete that has outlasted the limit.
+func (p *planner) overdue(r graph.Resource, rm removal, h holdup) holdup {
+	late := fmt.Sprintf("it has not gone in %v (%s)", p.scope.StuckAfter, h.Detail)
+	switch {
+	case rm.action.Force && (rm.forced.IsZero() || p.now.Sub(rm.forced) < p.scope.StuckAfter):
+		return h
+	case rm.action.Force || r.Kind != graph.VM:
+		return h.block(BlockedOverdue, late+"; ask the cloud's support")
+	case p.policy.force == ForceNever:
+		return h.block(BlockedForceWithheld, fmt.Sprintf("%s; set the force policy to %q or %q", late, ForceWhenStuck, ForceAlways))
+	}
+	return h.block(BlockedForceWithheld, fmt.Sprintf("%s, and force could lose writes to %s; detach that, or set the force policy to %q",
+		late, labels(p.keptDisks(r)), ForceAlways))
+}

@@ -1,0 +1,65 @@
+package cleanup
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// settlePoll is how often to look for a VM that may still appear.
+const settlePoll = 15 * time.Second
+
+// awaitCreate keeps the machine from being done while a VM may yet appear.
+func (p *planner) awaitCreate() {
+	subject := graph.Resource{Ref: graph.Ref{Kind: graph.VM}, Name: p.machine.Name}
+	if len(p.vms) > 0 {
+		return
+	}
+	if p.seen.CreateInFlight != "" {
+		elapsed := p.now.Sub(p.since(subject.Ref, "create"))
+		detail := "the cloud is still working on a create (" + p.seen.CreateInFlight + ")"
+		h := waiting(subject, WaitCreate, detail, p.now.Add(pollDelay(elapsed, subject.Ref)))
+		if elapsed >= p.scope.StuckAfter {
+			h = h.block(BlockedOverdue, fmt.Sprintf("%s after %v; ask the cloud's support", detail, p.scope.StuckAfter))
+		}
+		p.add(h)
+		return
+	}
+
+	ended, unexplained := p.fateOfVMs()
+	lastCreate := p.machine.LastCreate
+	switch {
+	case lastCreate.IsZero() && ended.IsZero():
+		p.note(p.machineItem(NoteNoSettleWindow, "no time of the last create was given, so a VM that appears later is missed"))
+	case !ended.Before(lastCreate) && (!p.scope.Twins || p.judge.narrowed):
+		lastCreate = time.Time{} // The one VM that it can have has come and gone.
+	}
+	if end := latest(lastCreate, unexplained).Add(p.scope.Settle); p.now.Before(end) {
+		h := waiting(subject, WaitSettling, "a recent create may not show yet", earliest(end, p.now.Add(jitter(settlePoll, subject.Ref, p.history.pass))))
+		h.Until = end
+		p.add(h)
+	}
+}
+
+// fateOfVMs returns when a VM of the machine was last shown to have ended, and
+// the latest creation time of one that was seen and then simply went missing,
+// which for a young VM may be a stale read.
+func (p *planner) fateOfVMs() (ended, unexplained time.Time) {
+	for _, r := range p.judge.resources {
+		if r.Kind == graph.VM && tombstone(r) && p.judge.owns(r.Ref) {
+			ended = latest(p.now, p.machine.LastCreate)
+		}
+	}
+	for ref, known := range p.history.owned {
+		r, listed := p.judge.byRef[ref]
+		switch {
+		case ref.Kind != graph.VM, tombstone(r), listed && r.State.Exists():
+		case known.ended.IsZero():
+			unexplained = latest(unexplained, known.created)
+		default:
+			ended = latest(ended, known.ended)
+		}
+	}
+	return ended, unexplained
+}

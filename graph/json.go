@@ -1,0 +1,56 @@
+package graph
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// FormatVersion is the version of the JSON that a Graph writes. Every later
+// release reads it.
+const FormatVersion = 1
+
+// MaxJSONBytes is the largest document that a Graph reads.
+const MaxJSONBytes = 32 << 20
+
+type document struct {
+	Version   int        `json:"version"`
+	Resources []Resource `json:"resources"`
+}
+
+// MarshalJSON writes the graph. Equal graphs give equal bytes.
+func (g Graph) MarshalJSON() ([]byte, error) {
+	return json.Marshal(document{Version: FormatVersion, Resources: append([]Resource{}, g.resources...)})
+}
+
+// UnmarshalJSON reads a graph and checks it as [New] does. On an error g is unchanged.
+func (g *Graph) UnmarshalJSON(data []byte) error {
+	if len(data) > MaxJSONBytes {
+		return invalid("%d bytes of JSON, and the limit is %d", len(data), MaxJSONBytes)
+	}
+	// The version comes first: a later format may not even parse as this one.
+	var header struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &header); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	switch {
+	case header.Version < 1:
+		return invalid(`the JSON has no "version"`)
+	case header.Version > FormatVersion:
+		return invalid("the JSON has version %d, and this release reads up to %d", header.Version, FormatVersion)
+	}
+	var doc document
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if doc.Resources == nil {
+		return invalid(`the JSON has no "resources"`)
+	}
+	read, err := New(doc.Resources...)
+	if err != nil {
+		return err
+	}
+	*g = read
+	return nil
+}
