@@ -121,7 +121,11 @@ func (p *planner) update(action Action, what string) holdup {
 		}
 		return h.block(BlockedOverdue, h.Detail+"; look into the cause")
 	}
-	elapsed := p.now.Sub(earliest(a.first, p.now))
+	return p.underWay(r, what, earliest(a.first, p.now))
+}
+
+func (p *planner) underWay(r graph.Resource, what string, since time.Time) holdup {
+	elapsed := p.now.Sub(since)
 	h := waiting(r, WaitPreparing, "the "+what+" is under way", p.now.Add(min(time.Second+elapsed/3, 30*time.Second)))
 	if elapsed >= p.scope.StuckAfter {
 		return h.block(BlockedOverdue, fmt.Sprintf("the %s has not taken effect in %v; do it by hand", what, p.scope.StuckAfter))

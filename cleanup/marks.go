@@ -11,8 +11,8 @@ import (
 // The tags that the engine writes. Their keys and values are legal on every
 // cloud, and every later release reads them.
 const (
-	// TagMachine holds the machine's name, and TagOwner holds [Owner.ID]. The
-	// two together are the machine mark.
+	// TagMachine holds the machine's name, and TagOwner a digest of its
+	// owner. The two together are the machine mark.
 	TagMachine = "machinegraph-machine"
 	TagOwner   = "machinegraph-owner"
 	// TagInstance holds the unique id of the VM that had the resource when it was marked.
@@ -24,9 +24,9 @@ const (
 
 const markVersion = "v1"
 
-// ID identifies the owner in a machine mark: a format version, and a digest of
+// id identifies the owner in a machine mark: a format version, and a digest of
 // the tags and the namespace.
-func (o Owner) ID() string {
+func (o Owner) id() string {
 	digest := sha256.New()
 	field := func(s string) { _, _ = fmt.Fprintf(digest, "%d:%s", len(s), s) }
 	field(o.Namespace)
@@ -62,7 +62,7 @@ func readMarks(tags map[string]string) marks {
 }
 
 func machineMark(m Machine, instance string) map[string]string {
-	tags := map[string]string{TagMachine: m.Name, TagOwner: m.Owner.ID()}
+	tags := map[string]string{TagMachine: m.Name, TagOwner: m.Owner.id()}
 	if instance != "" {
 		tags[TagInstance] = instance
 	}

@@ -67,7 +67,7 @@ func (m *memory) close(r *record, now time.Time) {
 
 // withTurn runs f as the machine's only pass.
 func (e *Engine) withTurn(ctx context.Context, m Machine, f func(*record)) error {
-	r := e.memory.open(machineKey{e.scope.Key, m.Owner.ID(), m.Name}, e.clock.Now())
+	r := e.memory.open(machineKey{e.scope.Key, m.Owner.id(), m.Name}, e.clock.Now())
 	defer func() { e.memory.close(r, e.clock.Now()) }()
 	if err := ctx.Err(); err != nil {
 		return err

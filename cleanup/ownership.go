@@ -45,7 +45,7 @@ type judge struct {
 func newJudge(s situation) *judge {
 	j := &judge{
 		machine:   s.machine,
-		ownerID:   s.machine.Owner.ID(),
+		ownerID:   s.machine.Owner.id(),
 		narrowed:  s.scope.Twins && s.machine.ProviderID != "" && !s.machine.AllInstances,
 		earlier:   s.history.owned,
 		resources: s.seen.Graph.Resources(),

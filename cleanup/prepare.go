@@ -122,9 +122,13 @@ func (p *planner) cascadeClearing(holder graph.Resource) (Action, bool) {
 }
 
 func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
+	const clearing = "clearing of a cascade flag"
 	action, needed := p.cascadeClearing(holder)
 	// A read can show the new flag while the update may still fail and take it back.
-	if !needed && !p.attempt(action).running {
+	if a := p.attempt(action); holder.State != graph.Deleting && (a.running || holder.Clearing) {
+		return p.underWay(holder, clearing, earliest(a.first, p.since(holder.Ref, clearing))), true
+	}
+	if !needed {
 		return holdup{}, false
 	}
 	names := labels(action.Held)
@@ -132,8 +136,8 @@ func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
 	if holder.State == graph.Skipped {
 		return blocked(holder, BlockedWouldCascade, advice+" (its kind is switched off)"), true
 	}
-	h := p.update(action, "clearing of a cascade flag")
-	if h.blocked && needed {
+	h := p.update(action, clearing)
+	if h.blocked {
 		h.Reason, h.Detail = BlockedWouldCascade, advice+": "+h.Detail
 	}
 	return h, true
