@@ -42,7 +42,7 @@ func (r *request) haste() haste {
 
 // shutdownTime is how long a shutdown that starts now lasts. Force still tries
 // a clean one, up to a timeout:
-// https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/instance-terminate-methods.html.
+// https://docs.aws.amazon.com/en_us/AWSEC2/latest/UserGuide/instance-terminate-methods.html.
 func (c *cloud) shutdownTime(x kernel.Exchange, i *instance, h haste) time.Duration {
 	// The call's dice alone would end a whole batch at one instant.
 	x.Call.Dice = c.kernel.Roll("shutdown", i.id, strconv.Itoa(i.epoch))

@@ -26,7 +26,7 @@ func (c *cloud) insertAddress(r *request) handler {
 		Name: body.Name, Region: r.at.scope.name(), Description: body.Description, IP: body.Address,
 		Internal: body.AddressType == internalType, Subnetwork: body.Subnetwork, Purpose: body.Purpose,
 	}
-	// Only setLabels gives an address labels: https://www.googleapis.com/discovery/v1/apis/compute/v1/rest.
+	// Only setLabels gives an address labels: google.golang.org/api/compute/v1/compute-api.json.
 	if c.Switches.AddressInsertKeepsLabels {
 		spec.Labels = body.Labels
 	}

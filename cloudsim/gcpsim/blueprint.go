@@ -82,7 +82,7 @@ func (b blueprint) check() error {
 
 // planDisk names the nth disk of a new instance. If a disk of that name exists,
 // it is attached in place of a new one: diskName in
-// https://www.googleapis.com/discovery/v1/apis/compute/v1/rest. An older report
+// google.golang.org/api/compute/v1/compute-api.json. An older report
 // has 409 instead: hashicorp/terraform#7998.
 func (c *cloud) planDisk(holder ref, n int, a DiskAttachment) (diskPlan, error) {
 	if a.localSSD {

@@ -10,7 +10,7 @@ import (
 var errBadFilter = errors.New("invalid list filter expression")
 
 // parseFilter reads either dialect of the filter parameter in
-// https://www.googleapis.com/discovery/v1/apis/compute/v1/rest: AIP-160, or
+// google.golang.org/api/compute/v1/compute-api.json: AIP-160, or
 // regular expressions with eq and ne. They cannot be mixed.
 func parseFilter(text string) (filter, error) {
 	p := &parser{rest: strings.TrimSpace(text)}
@@ -91,7 +91,7 @@ func (p *parser) quoted() (string, bool) {
 	return "", true
 }
 
-// conjunction reads terms joined by AND or by nothing. OR binds tighter: https://google.aip.dev/160.
+// conjunction reads terms joined by AND or by nothing. OR binds tighter, as in AIP-160.
 func (p *parser) conjunction() filter {
 	var all filter
 	for more := true; more && !p.failed; more = p.keyword("AND") || p.rest != "" && p.rest[0] != ')' {

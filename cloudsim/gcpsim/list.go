@@ -20,7 +20,7 @@ type listJSON struct {
 }
 
 // list gives one zone or region in name order, as
-// https://www.googleapis.com/discovery/v1/apis/compute/v1/rest describes.
+// google.golang.org/api/compute/v1/compute-api.json describes.
 func (c *cloud) list(r *request) handler {
 	text, order := r.text("filter"), r.text("orderBy")
 	f, filterErr := parseFilter(text)

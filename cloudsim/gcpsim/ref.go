@@ -112,7 +112,7 @@ func numeric(name string) bool {
 	return name != "" && name[0] != '0' && len(name) <= 20 && strings.Trim(name, digits) == ""
 }
 
-// validName is RFC 1035, as https://www.googleapis.com/discovery/v1/apis/compute/v1/rest has it.
+// validName is RFC 1035, as google.golang.org/api/compute/v1/compute-api.json has it.
 func validName(name string) bool {
 	return name != "" && len(name) <= 63 && strings.Trim(name, letters+digits+"-") == "" &&
 		strings.Contains(letters, name[:1]) && !strings.HasSuffix(name, "-")

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxWait is that of zoneOperations.wait in https://www.googleapis.com/discovery/v1/apis/compute/v1/rest.
+	// maxWait is that of zoneOperations.wait in google.golang.org/api/compute/v1/compute-api.json.
 	maxWait  = 2 * time.Minute
 	waitStep = 250 * time.Millisecond
 )
