@@ -90,7 +90,7 @@ func (j *judge) verdict(r graph.Resource) Verdict {
 	switch {
 	case !ok:
 		return kept(KeptUnproven, unproven(r))
-	case r.State == graph.Deleting && r.Kind != graph.VM:
+	case onlyAwaited(r):
 		// It is going whoever's it is, and to wait for it costs nothing.
 		return v
 	case j.narrowed && !j.tied(r):
@@ -220,15 +220,23 @@ func (j *judge) confirmed(r graph.Resource) bool {
 
 // tied reports whether r belongs with the VM that the provider ID names.
 func (j *judge) tied(r graph.Resource) bool {
-	if r.Evidence.NamedByProviderID || j.owns(r.Evidence.TiedTo) || j.recalled(r) {
+	tie := j.byRef[r.Evidence.TiedTo]
+	if r.Evidence.NamedByProviderID || j.owns(tie.Ref) && !onlyAwaited(tie) || j.recalled(r) {
 		return true
 	}
 	instance := readMarks(r.Tags).instance
-	return slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return j.owns(h.Holder) }) ||
+	return slices.ContainsFunc(r.Holds, func(h graph.Hold) bool {
+		holder := j.byRef[h.Holder]
+		return j.owns(holder.Ref) && (!onlyAwaited(holder) || j.tied(holder))
+	}) ||
 		instance != "" && slices.ContainsFunc(j.resources, func(vm graph.Resource) bool {
 			return vm.Evidence.NamedByProviderID && vm.UID == instance
 		})
 }
+
+// onlyAwaited reports whether r counts as owned even if it is a twin's, so that
+// owning it shows nothing about what it leads to.
+func onlyAwaited(r graph.Resource) bool { return r.State == graph.Deleting && r.Kind != graph.VM }
 
 // detached returns r as it will read once all that leads to it has gone.
 func (j *judge) detached(r graph.Resource) graph.Resource {
