@@ -101,6 +101,10 @@ func (p *planner) decide() decision {
 
 // advance takes an owned resource one step towards its end, and says where it stands.
 func (p *planner) advance(r graph.Resource) holdup {
+	// A VM's obstacle also holds back what it waits for, so it is told first.
+	if h, ok := p.obstructed(r); ok && r.Kind == graph.VM {
+		return h
+	}
 	if waitsFor := p.waitsFor(r); len(waitsFor) > 0 {
 		h := dependent(r, "it goes after "+p.judge.byRef[waitsFor[0]].Label())
 		h.WaitsFor = waitsFor

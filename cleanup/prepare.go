@@ -46,18 +46,28 @@ func (p *planner) prepare(r graph.Resource) []holdup {
 		}
 	}
 	add(p.clearCascade(r))
-	// What only precedes a VM can still end it: to cancel a spot request terminates a stopped instance.
-	for _, vm := range p.vms {
-		if slices.Contains(vm.After, r.Ref) {
-			if p.judge.withheld(vm) {
-				add(dependent(vm, "it may not be deleted"), true)
-			} else {
-				holdups = append(holdups, p.prepare(vm)...)
-			}
+	for _, vm := range p.judge.resources {
+		if vm.Kind == graph.VM && vm.State.Exists() && slices.Contains(vm.After, r.Ref) {
+			holdups = append(holdups, p.prepareFollower(vm)...)
 		}
 	}
 	p.prepared[r.Ref] = holdups
 	return holdups
+}
+
+// prepareFollower holds back what only precedes vm until vm may go, since that
+// can still end it: to cancel a spot request terminates a stopped instance.
+func (p *planner) prepareFollower(vm graph.Resource) []holdup {
+	obstacle, obstructed := p.obstructed(vm)
+	switch {
+	case p.judge.withheld(vm):
+		return []holdup{dependent(vm, "it may not be deleted")}
+	case !p.going(vm):
+		return []holdup{blocked(vm, BlockedWouldCascade, "it stays, and could be ended by this delete; keep both, or delete by hand")}
+	case obstructed:
+		return []holdup{dependent(vm, obstacle.Detail)}
+	}
+	return p.prepare(vm)
 }
 
 func holdBy(r graph.Resource, holder graph.Ref) (graph.Hold, bool) {
