@@ -96,7 +96,8 @@ func (p *planner) markKept(r graph.Resource) (holdup, bool) {
 	}
 	a := p.attempt(action)
 	hasHolder := slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return p.going(p.judge.byRef[h.Holder]) })
-	optional := p.machine.keeps(r) || !hasHolder
+	// A device name in Keep stops matching once r is detached.
+	optional := p.machine.keeps(p.judge.detached(r)) || !hasHolder && !p.machine.keeps(r)
 	if optional && a.err != nil && (ClassOf(a.err).needsPerson() || p.now.Sub(a.first) >= markPatience) {
 		note := itemFor(r, NoteMarkRefused, fmt.Sprintf("its keep mark was refused (%v), so a later sweep may take it for a leftover", a.err))
 		note.Err = a.err
@@ -106,7 +107,7 @@ func (p *planner) markKept(r graph.Resource) (holdup, bool) {
 	h := p.update(action, "writing of its keep mark")
 	if h.blocked {
 		h.Reason = BlockedKeepMark
-		h.Detail += fmt.Sprintf("; or tag it %s, or keep it by name", TagKeep)
+		h.Detail += fmt.Sprintf("; or tag it %s, or keep it by name or ID", TagKeep)
 	}
 	return h, true
 }

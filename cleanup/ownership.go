@@ -272,7 +272,10 @@ func (j *judge) exposed(r graph.Resource) bool {
 	if slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.NameFits }) {
 		r.Evidence.ExpectedName = true
 	}
-	return later.ownedAlone(r)
+	// The tie stays: a later caller may see the VM's tombstone, or know its id.
+	alone := j.detached(r)
+	alone.Evidence.TiedTo = r.Evidence.TiedTo
+	return later.verdict(alone).Ownership == Owned
 }
 
 // withheld reports whether vm is the one that is to be torn down, and yet may not be.
