@@ -87,7 +87,7 @@ func (p *planner) awaitMissing(missing graph.Resource, hold graph.Hold, holder g
 		return holdup{}, false
 	case owned && missing.Evidence.Findable:
 		return holdup{}, false
-	case hold.CreatedWith && (holder.State == graph.Failed || p.now.Sub(holder.Created) >= p.scope.Settle):
+	case hold.CreatedWith && (holder.State == graph.Failed || !holder.Created.IsZero() && p.now.Sub(holder.Created) >= p.scope.Settle):
 		return holdup{}, false // A failed create names what it never made.
 	case !owned && (!hold.Cascade || p.policy.trustCascade && !p.machine.keeps(missing)):
 		return holdup{}, false
