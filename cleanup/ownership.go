@@ -87,7 +87,9 @@ func (j *judge) verdict(r graph.Resource) Verdict {
 		return v
 	}
 	v, ok := j.proof(r)
-	switch {
+	switch tie := j.byRef[r.Evidence.TiedTo]; {
+	case tie.State == graph.Unread && (!ok || j.narrowed && !j.tied(r)):
+		return Verdict{Undecided, WaitDependency, "it bears the id of " + tie.Label() + ", which could not be read"}
 	case !ok:
 		return kept(KeptUnproven, unproven(r))
 	case onlyAwaited(r):
