@@ -60,6 +60,9 @@ type Error struct {
 
 // Error returns the cloud's code and message, or else the text of Err.
 func (e *Error) Error() string {
+	if e == nil {
+		e = &Error{}
+	}
 	message := e.Message
 	if message == "" && e.Code == "" && e.Err != nil {
 		message = e.Err.Error()
@@ -74,7 +77,12 @@ func (e *Error) Error() string {
 }
 
 // Unwrap returns the SDK's error.
-func (e *Error) Unwrap() error { return e.Err }
+func (e *Error) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Err
+}
 
 // ClassOf returns the class of the first [Error] in err's chain, or [Unknown].
 func ClassOf(err error) Class { return classified(err).Class }
