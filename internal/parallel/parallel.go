@@ -25,6 +25,8 @@ func Each(n, limit int, f func(i int) error) []error {
 	group.SetLimit(max(limit, 1))
 	for i := range n {
 		group.Go(func() error {
+			// This stands if f calls runtime.Goexit, which must not read as success.
+			errs[i] = fmt.Errorf("%w: the call ended its goroutine", ErrPanic)
 			errs[i] = Contain(func() error { return f(i) })
 			return nil
 		})
