@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Limits on a graph, far above any real machine.
@@ -37,6 +38,7 @@ func New(resources ...Resource) (Graph, error) {
 	sorted := make([]Resource, len(resources))
 	for i, r := range resources {
 		r = r.clone()
+		r.Created, r.DeleteStarted = r.Created.UTC(), r.DeleteStarted.UTC()
 		slices.SortFunc(r.Holds, func(a, b Hold) int { return a.Holder.Compare(b.Holder) })
 		slices.SortFunc(r.After, Ref.Compare)
 		r.After = slices.Compact(r.After)
@@ -113,6 +115,8 @@ func (g Graph) check() error {
 			return invalid("%q appears twice", r.Ref)
 		case !r.State.valid():
 			return invalid("%q has the unknown state %q", r.Ref, r.State)
+		case !writable(r.Created) || !writable(r.DeleteStarted):
+			return invalid("%q has a time outside the years 0 to 9999", r.Ref)
 		}
 		for j := 1; j < len(r.Holds); j++ {
 			if r.Holds[j].Holder == r.Holds[j-1].Holder {
@@ -131,6 +135,9 @@ func (g Graph) check() error {
 	}
 	return nil
 }
+
+// writable reports whether JSON can hold t.
+func writable(t time.Time) bool { return t.Year() >= 0 && t.Year() <= 9999 }
 
 // depths gives each resource the length of its longest chain of predecessors.
 func (g Graph) depths() (map[Ref]int, error) {
