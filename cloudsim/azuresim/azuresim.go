@@ -46,6 +46,7 @@ func New(config Config) *Sim {
 		operations: map[string]*operation{},
 		locks:      map[string][]*lock{},
 		addresses:  map[string]*nic{},
+		tagged:     map[indexKey]map[*record]bool{},
 	}
 	c.kernel = kernel.New(config.Config, c)
 	c.kernel.Do(func() { c.addGroup(c.config.ResourceGroup) })

@@ -18,7 +18,7 @@ func (c *cloud) writeDisk(r *request, body diskBody) (kernel.Response, *problem)
 	}
 	d, exists := r.target.(*disk)
 	if exists {
-		p = d.update(body, r.Method == http.MethodPatch)
+		p = d.update(c, body, r.Method == http.MethodPatch)
 	} else {
 		d, p = c.addDisk(r.id, body)
 	}
@@ -62,7 +62,7 @@ func (d *disk) checkUpdatable() *problem {
 	return nil
 }
 
-func (d *disk) update(body diskBody, patch bool) *problem {
+func (d *disk) update(c *cloud, body diskBody, patch bool) *problem {
 	if p := d.checkUpdatable(); p != nil {
 		return p
 	}
@@ -77,7 +77,7 @@ func (d *disk) update(body diskBody, patch bool) *problem {
 		return notAllowed("Cannot change maxShares while disk %s is attached to VM %s.", d.id.name, d.vms[0].id)
 	}
 	if !patch || body.Tags != nil {
-		d.tags = body.Tags
+		c.retag(&d.record, body.Tags)
 	}
 	d.sizeGB, d.maxShares, d.sku = size, shares, cmp.Or(body.SKU.Name, d.sku)
 	d.touch()

@@ -76,7 +76,7 @@ func (c *cloud) admit(r *request, quota http.Header) *problem {
 	if p := c.chargeARM(verb, quota); p != nil {
 		return p
 	}
-	if verb == cloudsim.Poll { // A poll URL lies outside the group.
+	if verb == cloudsim.Poll || r.id.group == "" { // These URLs lie outside every group.
 		return nil
 	}
 	g := c.group(r.id)

@@ -25,11 +25,11 @@ type page struct {
 // list answers one page. About one page in four, the first included, is empty
 // and yet has a nextLink, which the ARM contract allows (resource-api-reference.md).
 func (c *cloud) list(r *request) (kernel.Response, *problem) {
-	token, err := base64.RawURLEncoding.DecodeString(r.URL.Query().Get(skipToken))
-	if err != nil {
-		return kernel.Response{}, invalid(skipToken, "The continuation token is invalid.")
+	token, p := pageToken(r)
+	if p != nil {
+		return kernel.Response{}, p
 	}
-	from, mustFill := strings.CutPrefix(string(token), mustAdvance)
+	from, mustFill := strings.CutPrefix(token, mustAdvance)
 	if !mustFill {
 		from = strings.TrimPrefix(from, mayBeEmpty)
 	}
@@ -54,6 +54,14 @@ func (c *cloud) list(r *request) (kernel.Response, *problem) {
 		result.Value = append(result.Value, shown.body(c))
 	}
 	return reply(http.StatusOK, result), nil
+}
+
+func pageToken(r *request) (string, *problem) {
+	token, err := base64.RawURLEncoding.DecodeString(r.URL.Query().Get(skipToken))
+	if err != nil {
+		return "", invalid(skipToken, "The continuation token is invalid.")
+	}
+	return string(token), nil
 }
 
 func nextLink(r *request, token string) string {

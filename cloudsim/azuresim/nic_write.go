@@ -57,7 +57,8 @@ func (c *cloud) updateNIC(r *request, n *nic, body nicBody) (kernel.Response, *p
 		w.fails = markedForDeletion("startTenantUpdate", n.vm)
 	} else {
 		before := n.configs
-		n.tags, n.settings = body.Tags, body.Properties.nicSettings
+		n.settings = body.Properties.nicSettings
+		c.retag(&n.record, body.Tags)
 		c.configure(n, configs)
 		w.settle = func(outcome *problem) *problem {
 			if outcome != nil && c.config.Switches.UnfinishedUpdateIsUndone {

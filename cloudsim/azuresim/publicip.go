@@ -110,7 +110,7 @@ func (c *cloud) putIP(r *request, body ipBody) (kernel.Response, *problem) {
 	case ip.beingDeleted():
 		return kernel.Response{}, c.checkIdle(r, &ip.record)
 	default:
-		ip.tags = body.Tags
+		c.retag(&ip.record, body.Tags)
 		ip.set(body)
 		ip.touch()
 	}

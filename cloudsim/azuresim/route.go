@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ type endpoint struct {
 	action string // in Azure RBAC
 	serve  func(*request) (kernel.Response, *problem)
 
+	searchesFor string // the value in a filter
 	alsoNeeds   []string
 	forced      bool
 	query       []string // the parameters that serve understands, besides api-version
@@ -49,10 +51,7 @@ func (c *cloud) Route(r *kernel.Request) (kernel.Route, error) {
 	if !e.conditional && r.Header.Get("If-Match")+r.Header.Get("If-None-Match") != "" {
 		return kernel.Route{}, errors.New("a precondition on this call")
 	}
-	target := e.id.name
-	if target == "" {
-		target = e.id.group
-	}
+	target := cmp.Or(e.searchesFor, e.id.name, e.id.group)
 	return kernel.Route{
 		Call: cloudsim.Call{
 			Verb: e.verb, Kind: e.id.kind, Operation: e.action, AlsoNeeds: e.alsoNeeds,
@@ -88,6 +87,9 @@ func (c *cloud) endpoint(r *kernel.Request) (endpoint, bool) {
 			id:   armID{subscription: v[0], group: v[1], kind: kind},
 			verb: cloudsim.List, action: armType(kind) + "/read", serve: c.list, query: []string{skipToken},
 		}, ok
+	}
+	if e, ok := c.indexEndpoint(r, segments); ok {
+		return e, true
 	}
 	if v, ok := match(segments, "subscriptions", "*", "providers", "*", "locations", "*", "*", "*"); ok {
 		return c.pollEndpoint(r, v[0], v[1]+"/locations/"+v[3], v[4])

@@ -56,6 +56,7 @@ func (s *shelf) bury(r resource, c *cloud) {
 	inList := c.kernel.Draw(c.config.Stale.ListShowsDeleted, "ghost in list", rec.uid)
 	rec.inGet.until, rec.inList.until = c.in(inGet), c.in(inList)
 	c.kernel.After(max(inGet, inList), func() {
+		c.index(rec, nil)
 		if s.ghosts[name] == r {
 			delete(s.ghosts, name)
 			s.sorted = nil

@@ -30,6 +30,7 @@ type cloud struct {
 	operations map[string]*operation // by ID
 	locks      map[string][]*lock    // by lower-case scope
 	addresses  map[string]*nic       // by private address
+	tagged     map[indexKey]map[*record]bool
 }
 
 // resource is a VM, a NIC, a disk or a public IP.
@@ -53,6 +54,8 @@ type record struct {
 	gone     bool
 
 	inGet, inList visibility
+	// indexed are its tags as Resource Manager's index has them.
+	indexed map[string]string
 }
 
 func (r *record) base() *record { return r }
@@ -98,6 +101,7 @@ func (c *cloud) add(r resource) {
 	rec.id.subscription, rec.id.group = c.config.Subscription, g.id.group
 	rec.uid = c.kernel.FreshUUID("resource", rec.id.key())
 	c.hideAtFirst(rec)
+	c.index(rec, rec.tags)
 	g.shelves[rec.id.kind].put(r)
 }
 

@@ -131,7 +131,7 @@ func (c *cloud) setTags(r *request, tags map[string]string) *problem {
 	if r.FailOperation != nil { // There is no operation to fail later.
 		return c.refusal(r.Call, *r.FailOperation)
 	}
-	r.target.base().tags = tags
+	c.retag(r.target.base(), tags)
 	r.target.base().touch()
 	return nil
 }

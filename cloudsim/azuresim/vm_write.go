@@ -61,7 +61,7 @@ func (c *cloud) updateVM(r *request, v *vm, body vmBody) (kernel.Response, *prob
 		return kernel.Response{}, p
 	}
 
-	v.tags = tags
+	c.retag(&v.record, tags)
 	sent := body.Properties.vmSettings
 	v.settings.HardwareProfile = cmp.Or(sent.HardwareProfile, v.settings.HardwareProfile)
 	v.settings.ScheduledEventsProfile = cmp.Or(sent.ScheduledEventsProfile, v.settings.ScheduledEventsProfile)
