@@ -21,6 +21,8 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     forbidigo:
       forbid:
         - pattern: ^panic$
@@ -43,6 +45,7 @@ linters:
             - $gostd
             - github.com/machinegraph/machinegraph/graph
             - github.com/machinegraph/machinegraph/cleanup
+            - github.com/machinegraph/machinegraph/internal/parallel
             - github.com/cenkalti/backoff/v4
             - golang.org/x/sync
             - golang.org/x/time

@@ -72,12 +72,15 @@ func (e *Engine) observe(ctx context.Context, queries []Query) []Observation {
 
 func (e *Engine) apply(ctx context.Context, actions []Action) []Outcome {
 	type likeness struct {
-		verb  Verb
 		kind  graph.Kind
 		force bool
+		alone int
 	}
 	batches := batchesBy(len(actions), e.scope.Batch, func(i int) likeness {
-		return likeness{actions[i].Verb, actions[i].Resource.Kind, actions[i].Force}
+		if a := actions[i]; a.Verb == Delete && slices.Contains(e.scope.BatchDeletes, a.Resource.Kind) {
+			return likeness{kind: a.Resource.Kind, force: a.Force}
+		}
+		return likeness{alone: i}
 	})
 	outcomes := callBatches(ctx, e, actions, batches, e.provider.Apply, func(err error) Outcome { return Outcome{Err: err} })
 	for i := range outcomes {

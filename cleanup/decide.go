@@ -218,5 +218,10 @@ func (p *planner) kept() (items []Item) {
 			items = append(items, itemFor(r, verdict.Reason, verdict.Detail))
 		}
 	}
+	for _, item := range p.history.kept {
+		if _, listed := p.judge.byRef[graph.Ref{Kind: item.Kind, ID: item.ID}]; !listed {
+			items = append(items, item)
+		}
+	}
 	return items
 }

@@ -183,7 +183,7 @@ func TestConcurrency(t *testing.T) {
 	for batch, want := range map[int]time.Duration{1: 4 * time.Second, 2: 2 * time.Second} {
 		bubble(t, fmt.Sprint("bound with batches of ", batch), func(t *testing.T) {
 			c := newCloud()
-			c.scope.Batch = batch
+			c.scope.Batch, c.scope.BatchDeletes = batch, []graph.Kind{graph.Disk}
 			for i := range 12 {
 				disk := res(fmt.Sprint("disk-", i), ours)
 				c.items[disk.ID] = disk

@@ -13,7 +13,9 @@ type history struct {
 	started time.Time
 	pass    int
 
-	owned    map[graph.Ref]acquaintance
+	owned map[graph.Ref]acquaintance
+	// kept lets a result still name what was only in sight through a holder that has gone.
+	kept     []Item
 	attempts map[attemptKey]attempt
 	// clocks hold the start of each wait that has a limit.
 	clocks map[clockKey]time.Time
@@ -61,7 +63,7 @@ type attempt struct {
 	notBefore   time.Time
 	// err is why the last try was refused or its operation failed.
 	err error
-	// errSince is when errors of err's class began.
+	// errSince is when the errors began, or the reservation did.
 	errSince time.Time
 
 	accepted     time.Time // the first acceptance
@@ -88,11 +90,11 @@ func (h *history) clone() *history {
 	return &c
 }
 
-func (h *history) query(m Machine, skip []graph.Kind) Query {
+func (h *history) query(m Machine, skip []graph.Kind, now time.Time) Query {
 	q := Query{Machine: m, Skip: slices.Clone(skip), Known: slices.SortedFunc(maps.Keys(h.owned), graph.Ref.Compare)}
 	for key, a := range h.attempts {
 		if a.operation != "" {
-			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, Token: a.operation})
+			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, Token: a.operation, Age: now.Sub(a.last)})
 		}
 	}
 	slices.SortFunc(q.Operations, func(a, b Operation) int { return a.Resource.Compare(b.Resource) })
@@ -161,7 +163,7 @@ func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Tim
 
 func (a *attempt) refused(key attemptKey, err error, now time.Time) {
 	cause := classified(err)
-	if a.err == nil || ClassOf(a.err) != cause.Class {
+	if a.err == nil || (ClassOf(a.err) == Reserved) != (cause.Class == Reserved) {
 		a.errSince = now
 	}
 	a.err = err
@@ -181,6 +183,11 @@ func (h *history) retryRefusals(match func(attemptKey, error) bool) {
 // decided keeps what a decision learned.
 func (h *history) decided(d decision, scope Scope, now time.Time) {
 	h.clocks = d.clocks
+	h.kept = slices.DeleteFunc(slices.Clone(d.result.Kept), func(item Item) bool {
+		// If what a search finds is missing from a later graph, it has gone.
+		r, listed := d.judge.byRef[graph.Ref{Kind: item.Kind, ID: item.ID}]
+		return listed && (r.Evidence.Findable || !slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return d.judge.owns(h.Holder) }))
+	})
 	for _, r := range d.judge.resources {
 		verdict := d.judge.verdicts[r.Ref]
 		switch {

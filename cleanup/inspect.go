@@ -61,7 +61,7 @@ func (e *Engine) look(ctx context.Context, machine Machine) (situation, error) {
 	if err := e.withTurn(ctx, m, func(r *record) { s.history = r.history(m, e.clock.Now()).clone() }); err != nil {
 		return situation{}, err
 	}
-	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip)})[0]
+	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, e.clock.Now())})[0]
 	s.now = e.clock.Now()
 	s.history.observed(s.seen, s.now)
 	return s, nil

@@ -48,7 +48,8 @@ type Machine struct {
 	// proves nothing: the resource must also bear the owner's tags, or be
 	// attached to something that is owned.
 	Expect []Expected `json:"expect,omitempty"`
-	// Keep lists resources that must survive, by name, ID or device name, in any letter case.
+	// Keep lists resources that must survive, by name, ID or device name, in any
+	// letter case. A name that the VM shares keeps the VM too, which blocks the machine.
 	Keep []string `json:"keep,omitempty"`
 	// NothingRetained says that the spec retains no disk. Without it, on clouds
 	// where a spec retains a disk by switching its cascade off, a disk that has

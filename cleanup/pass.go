@@ -24,7 +24,7 @@ func (e *Engine) pass(ctx context.Context, m Machine, r *record) (Result, error)
 		e.emit(ctx, event)
 	}
 
-	seen := e.observe(ctx, []Query{h.query(m, e.skip)})[0]
+	seen := e.observe(ctx, []Query{h.query(m, e.skip, now)})[0]
 	h.observed(seen, e.clock.Now())
 	emit(Event{Type: EventObserved, Err: seen.firstErr()})
 	failures := seen.unclassified()

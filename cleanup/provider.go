@@ -33,8 +33,11 @@ type Scope struct {
 	Settle time.Duration `json:"settle"`
 	// StuckAfter is how long a delete may take before it counts as stuck. Zero means 10 minutes.
 	StuckAfter time.Duration `json:"stuckAfter"`
-	// Batch is the most queries or actions to give the provider at once. Zero means 1.
+	// Batch is the most queries to give the provider at once. Zero means 1.
 	Batch int `json:"-"`
+	// BatchDeletes lists the kinds whose deletes it takes in batches of that
+	// size. Every other action comes alone.
+	BatchDeletes []graph.Kind `json:"-"`
 	// Twins is set if names are not unique, so that a machine may have several VMs.
 	Twins bool `json:"twins,omitempty"`
 	// Tombstones is set if a deleted VM stays listed for a while, so that a
@@ -66,6 +69,8 @@ type Operation struct {
 	Resource graph.Ref
 	// Token is the [Outcome.Operation] that the provider gave.
 	Token string
+	// Age is how long ago it began.
+	Age time.Duration
 }
 
 // Observation is what a provider saw of one machine.

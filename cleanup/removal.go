@@ -16,6 +16,12 @@ func (p *planner) obstructed(r graph.Resource) (holdup, bool) {
 		return blocked(r, BlockedRefused, r.Obstacle), true
 	case r.Protected && !p.policy.liftProtection:
 		return blocked(r, BlockedProtected, "it is protected; "+liftAdvice), true
+	default:
+		for _, ref := range r.After {
+			if before := p.judge.byRef[ref]; before.State.Exists() && p.judge.verdicts[ref].Ownership == Kept {
+				return blocked(r, BlockedRefused, before.Label()+" must go first, and stays: "+p.judge.verdicts[ref].Detail), true
+			}
+		}
 	}
 	return holdup{}, false
 }
@@ -85,7 +91,8 @@ func (p *planner) keptDisks(vm graph.Resource) []graph.Resource {
 // remove sends r's delete if one is due, and says where it stands.
 func (p *planner) remove(r graph.Resource) holdup {
 	rm := p.removalOf(r)
-	inFlight := r.State == graph.Deleting || rm.running
+	// A resource can go on reading Deleting after its operation has failed.
+	inFlight := r.State == graph.Deleting && (!rm.failed || rm.err == nil) || rm.running
 	escalates := rm.action.Force && rm.forced.IsZero()
 	repeats := rm.overdue && p.now.Sub(latest(rm.last, rm.started)) >= repeatOverdue
 	// A read that shows the delete to have failed ends the wait for its effect.
