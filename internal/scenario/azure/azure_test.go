@@ -1,0 +1,10 @@
+package azure_test
+
+import (
+	"testing"
+
+	"github.com/machinegraph/machinegraph/internal/scenario/azure"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+)
+
+func TestScenarios(t *testing.T) { scenariotest.Run(t, azure.All(), azure.Switches()) }

@@ -1,0 +1,65 @@
+package azure
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// Apply implements [cleanup.Provider].
+func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return p.apply(ctx, action) })
+}
+
+func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Outcome {
+	id, ok := parseID(action.Resource.ID)
+	switch {
+	case !ok || !p.reaches(id) || id.kind != action.Resource.Kind:
+	case action.Verb == cleanup.Delete:
+		return p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action.Force) })
+	case action.Verb == cleanup.Mark:
+		return cleanup.Outcome{Err: classify(p.mergeTags(ctx, id, action.Tags))}
+	case action.Verb == cleanup.ClearCascade && id.kind == graph.VM:
+		return p.begin(ctx, func(ctx context.Context) error { return p.clearVMCascade(ctx, id, action) })
+	case action.Verb == cleanup.ClearCascade && id.kind == graph.NIC:
+		return p.begin(ctx, func(ctx context.Context) error { return p.clearNICCascade(ctx, id, action) })
+	}
+	return cleanup.Outcome{Err: facts.Unsupported(action)}
+}
+
+// begin starts a long-running operation, and keeps its URL instead of the SDK's poller.
+func (p *Provider) begin(ctx context.Context, start func(context.Context) error) cleanup.Outcome {
+	var response *http.Response
+	if err := start(policy.WithCaptureResponse(ctx, &response)); err != nil || response == nil {
+		return cleanup.Outcome{Err: classify(err)}
+	}
+	if response.StatusCode == http.StatusNoContent {
+		return cleanup.Outcome{Err: &cleanup.Error{Class: cleanup.NotFound, Message: "there was nothing to delete"}}
+	}
+	return cleanup.Outcome{Operation: response.Header.Get("Azure-AsyncOperation")}
+}
+
+// delete needs no read before it: Azure refuses to delete what is in use.
+func (p *Provider) delete(ctx context.Context, id resourceID, force bool) (err error) {
+	switch id.kind {
+	case graph.VM:
+		options := &armcompute.VirtualMachinesClientBeginDeleteOptions{}
+		if force {
+			options.ForceDeletion = &force
+		}
+		_, err = p.vms.BeginDelete(ctx, id.group, id.name, options)
+	case graph.Disk:
+		_, err = p.disks.BeginDelete(ctx, id.group, id.name, nil)
+	case graph.NIC:
+		_, err = p.nics.BeginDelete(ctx, id.group, id.name, nil)
+	case graph.IP:
+		_, err = p.ips.BeginDelete(ctx, id.group, id.name, nil)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package azure
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// A disk counts as made with its VM if the VM's request implied it and it is of
+// about the same age. The option alone stays as it was when an OS disk is
+// swapped, and is the same for a disk that a later update made.
+const (
+	madeBeforeVM = 2 * time.Minute
+	madeAfterVM  = 10 * time.Minute
+)
+
+// assemble turns the records into the graph's resources and edges.
+func (o *observer) assemble() {
+	for _, l := range o.order {
+		if l.record.State != graph.Skipped {
+			o.Put(o.described(l))
+		}
+		o.Notes = append(o.Notes, l.record.notes...)
+	}
+	// A switched-off kind appears only where something that was read names it.
+	node := func(l *lead) *graph.Resource { return o.Ensure(o.described(l)) }
+	for _, l := range o.order {
+		for _, held := range l.record.holds {
+			target := o.leads[held.id.ref()]
+			if hold, ok := o.hold(l.record, held, target.record); ok {
+				facts.Hold(node(target), hold)
+			}
+		}
+		for _, text := range l.record.heldBy {
+			var holder *graph.Resource
+			switch id, _, ok := cutID(text); {
+			case ok && o.leads[id.ref()] != nil:
+				holder = node(o.leads[id.ref()])
+			case ok:
+				holder = o.Ensure(graph.Resource{Ref: id.ref(), Name: id.name, State: graph.Outside})
+			default:
+				holder = o.Ensure(outside(text))
+			}
+			facts.Hold(node(l), graph.Hold{Holder: holder.Ref})
+		}
+	}
+}
+
+// described adds to a record the evidence about this machine.
+func (o *observer) described(l *lead) graph.Resource {
+	m, r := o.query.Machine, l.record.Resource
+	e := tagRules().Evidence(m.Owner, r.Tags)
+	e.ManagedBy = r.Evidence.ManagedBy
+	e.Claimed, e.Findable = l.claimed, l.findable
+	e.ExpectedName = l.expected || l.id.group == o.vm.group && numberedNIC(m.Owner.Convention, m.Name, l.id)
+	switch {
+	case r.Kind == graph.Disk && m.Owner.Convention == cleanup.CAPI:
+		// CAPZ tags a VM with its name, and the disks made with it copy its tags.
+		// So does a disk restored from their snapshot, hence the name as well.
+		name, _ := tagRules().Get(r.Tags, "Name")
+		e.MachineTag = strings.EqualFold(name, m.Name) && l.id.group == o.vm.group && mayBeDataDisk(cleanup.CAPI, m.Name, l.id)
+	case r.Ref == o.vm.ref():
+		e.NamedByProviderID = m.ProviderID != ""
+		if r.State.Exists() {
+			r.ProviderID = o.providerID(m.Owner.Convention, r.Name, l.record.location)
+			if named, _ := o.parseProviderID(m.ProviderID); named.location != "" && named.location != foldLocation(l.record.location) {
+				e.OtherOwner = fmt.Sprintf("it is in %s, and the provider ID says %s", l.record.location, named.location)
+			}
+		}
+	}
+	r.Evidence = e
+	return r
+}
+
+// hold turns a holder's reference into an edge.
+func (o *observer) hold(holder record, held link, target record) (graph.Hold, bool) {
+	m := o.query.Machine
+	hold := graph.Hold{Holder: holder.Ref, Cascade: held.cascade, CreatedWith: held.implicit}
+	if target.State.Exists() && held.implicit {
+		age := target.Created.Sub(holder.Created)
+		hold.CreatedWith = !holder.Created.IsZero() && age >= -madeBeforeVM && age <= madeAfterVM
+	}
+	if held.lun != nil {
+		hold.Slot = fmt.Sprintf("lun%d", *held.lun)
+		// A pattern is weaker than a name from the spec, so it needs a second sign.
+		vouched := !target.State.Exists() || hold.CreatedWith || tagRules().Evidence(m.Owner, target.Tags).OwnerTags
+		hold.NameFits = vouched && fitsLUN(m.Owner.Convention, m.Name, held.id, *held.lun) ||
+			hold.CreatedWith && m.Owner.Convention == cleanup.CAPI && mayBeDataDisk(cleanup.CAPI, m.Name, held.id)
+	}
+	// A name that the VM means to use may be that of a disk which it will never get.
+	attached := slices.ContainsFunc(target.heldBy, func(id string) bool { return strings.EqualFold(id, holder.ID) })
+	return hold, !held.byNameOnly || !target.State.Exists() || attached || hold.CreatedWith && !target.Created.Before(holder.Created)
+}

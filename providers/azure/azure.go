@@ -1,0 +1,108 @@
+// Package azure is the [cleanup.Provider] for Azure: virtual machines, network
+// interfaces, managed disks and public IP addresses.
+//
+// It takes a credential and client options rather than typed clients, so it
+// works beside any major version of armcompute and armnetwork. It never looks
+// for a credential. For a sovereign cloud, set Cloud in the client options.
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+// Config says where machines are and how to reach them.
+type Config struct {
+	Subscription string
+	// ResourceGroup holds the VMs. What a VM or a NIC refers to is followed into
+	// the subscription's other groups.
+	ResourceGroup string
+	Credential    azcore.TokenCredential
+	// ClientOptions may be nil. It is copied, and in the copy the SDK's retries
+	// and its registration of resource providers are off, as both sleep.
+	ClientOptions *arm.ClientOptions
+}
+
+// Provider reaches the machines of one resource group.
+type Provider struct {
+	subscription string
+	group        string
+
+	vms   *armcompute.VirtualMachinesClient
+	disks *armcompute.DisksClient
+	nics  *armnetwork.InterfacesClient
+	ips   *armnetwork.PublicIPAddressesClient
+	// manager makes the calls that belong to Resource Manager itself.
+	manager *arm.Client
+}
+
+var _ cleanup.Provider = (*Provider)(nil)
+
+// New returns a provider. It does no I/O.
+func New(config Config) (*Provider, error) {
+	if err := config.check(); err != nil {
+		return nil, fmt.Errorf("%w: azure: %w", cleanup.ErrBadInput, err)
+	}
+	options := *cmp.Or(config.ClientOptions, &arm.ClientOptions{}).Clone()
+	options.Retry.MaxRetries = -1
+	options.DisableRPRegistration = true
+	// One version cannot suit Compute, Network and Resource Manager alike.
+	options.APIVersion = ""
+
+	credential := markedCredential{config.Credential}
+	p := &Provider{subscription: config.Subscription, group: config.ResourceGroup}
+	var errs [5]error
+	p.vms, errs[0] = armcompute.NewVirtualMachinesClient(p.subscription, credential, &options)
+	p.disks, errs[1] = armcompute.NewDisksClient(p.subscription, credential, &options)
+	p.nics, errs[2] = armnetwork.NewInterfacesClient(p.subscription, credential, &options)
+	p.ips, errs[3] = armnetwork.NewPublicIPAddressesClient(p.subscription, credential, &options)
+	p.manager, errs[4] = arm.NewClient("machinegraph", "v1.0.0", credential, &options)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, fmt.Errorf("%w: azure: %w", cleanup.ErrBadInput, err)
+	}
+	return p, nil
+}
+
+func (c Config) check() error {
+	if c.Credential == nil {
+		return errors.New("no credential")
+	}
+	return cmp.Or(checkName("subscription", c.Subscription), checkName("resource group", c.ResourceGroup))
+}
+
+// Scope implements [cleanup.Provider].
+func (p *Provider) Scope() cleanup.Scope {
+	return cleanup.Scope{
+		Key:        strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
+		Settle:     2 * time.Minute,
+		StuckAfter: 10 * time.Minute,
+	}
+}
+
+// markedCredential makes a failure to get a token recognisable without
+// importing azidentity.
+type markedCredential struct{ azcore.TokenCredential }
+
+type tokenError struct{ error }
+
+func (e tokenError) Unwrap() error { return e.error }
+
+func (c markedCredential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	token, err := c.TokenCredential.GetToken(ctx, options)
+	if err != nil {
+		return token, tokenError{err}
+	}
+	return token, nil
+}

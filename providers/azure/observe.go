@@ -1,0 +1,160 @@
+package azure
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// Observe implements [cleanup.Provider].
+func (p *Provider) Observe(ctx context.Context, queries []cleanup.Query) []cleanup.Observation {
+	return facts.Map(queries, func(q cleanup.Query) cleanup.Observation {
+		o := &observer{Provider: p, query: q, vm: p.idOf(graph.VM, q.Machine.Name), leads: map[graph.Ref]*lead{}}
+		return o.observe(ctx)
+	})
+}
+
+// observer reads one machine: first what has a known name, then, wave by wave,
+// what the searches and the records lead to.
+type observer struct {
+	*Provider
+	query cleanup.Query
+	vm    resourceID
+
+	leads map[graph.Ref]*lead
+	order []*lead
+	facts.Builder
+}
+
+// lead is a resource that may be the machine's, and how it came up.
+type lead struct {
+	id                          resourceID
+	expected, claimed, findable bool
+	record                      record
+}
+
+func (o *observer) follow(id resourceID) *lead {
+	l, ok := o.leads[id.ref()]
+	if !ok {
+		l = &lead{id: id}
+		o.leads[id.ref()] = l
+		o.order = append(o.order, l)
+	}
+	return l
+}
+
+func (o *observer) observe(ctx context.Context) cleanup.Observation {
+	o.followNames()
+	searches := o.searches()
+	for done := 0; done < len(o.order); searches = nil {
+		wave := o.order[done:]
+		done = len(o.order)
+		o.readWave(ctx, wave, searches)
+	}
+	o.assemble()
+	o.pollOperations(ctx)
+	return o.Finish()
+}
+
+func (o *observer) followNames() {
+	m := o.query.Machine
+	expect := func(id resourceID) *lead {
+		l := o.follow(id)
+		l.expected, l.findable = true, true
+		return l
+	}
+	expect(o.vm)
+	for _, expected := range m.Expect {
+		// A wrapping provider's own kinds pass through here.
+		if id, err := o.expectedID(expected); err == nil && armTypes()[id.kind] != "" {
+			expect(id).claimed = true
+		}
+	}
+	for _, usual := range usualNames(m.Owner.Convention, m.Name) {
+		expect(o.idOf(usual.Kind, usual.Name))
+	}
+	for _, ref := range o.query.Known {
+		if id, ok := parseID(ref.ID); ok {
+			o.follow(id)
+		}
+	}
+}
+
+func (o *observer) readWave(ctx context.Context, wave []*lead, searches []search) {
+	found := make([][]resourceID, len(searches))
+	errs := parallel.Each(len(wave)+len(searches), facts.Parallelism, func(i int) (err error) {
+		switch {
+		case i >= len(wave):
+			found[i-len(wave)], err = o.run(ctx, searches[i-len(wave)])
+		case o.readable(wave[i].id):
+			wave[i].record, err = o.read(ctx, wave[i].id)
+		}
+		return err
+	})
+	for i, l := range wave {
+		o.settle(l, errs[i])
+	}
+	for i, s := range searches {
+		if err := errs[len(wave)+i]; err != nil {
+			o.Gaps = append(o.Gaps, cleanup.Gap{Name: s.name, Err: err})
+		}
+		for _, id := range found[i] {
+			o.follow(id).findable = true
+		}
+	}
+}
+
+func (o *observer) readable(id resourceID) bool { return o.reaches(id) && !o.query.Skips(id.kind) }
+
+// settle takes in the answer to a read, and follows where it leads.
+func (o *observer) settle(l *lead, err error) {
+	placeholder := record{id: l.id, Resource: graph.Resource{Ref: l.id.ref(), Name: l.id.name}}
+	switch {
+	case !o.readable(l.id):
+		placeholder.State = graph.Skipped
+	case cleanup.ClassOf(err) == cleanup.NotFound:
+		placeholder.State = graph.Gone
+	case err != nil:
+		placeholder.State = graph.Unread
+		o.Gaps = append(o.Gaps, cleanup.Gap{Kind: l.id.kind, Name: l.id.name, Err: err})
+	}
+	if placeholder.State != "" {
+		l.record = placeholder
+	}
+	for _, held := range l.record.holds {
+		o.follow(held.id)
+	}
+	// An address names its NIC for a while after that has gone, so only a read
+	// tells a leftover from an address in use.
+	for _, text := range l.record.heldBy {
+		if holder, _, ok := cutID(text); ok && holder.kind == graph.NIC {
+			o.follow(holder)
+		}
+	}
+}
+
+// pollOperations asks about the operations whose course the resource does not show.
+func (o *observer) pollOperations(ctx context.Context) {
+	operations := slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool {
+		r := o.Get(op.Resource)
+		// Deleting is taken at its word for as long as a delete usually lasts.
+		return r == nil || !r.State.Exists() || r.State == graph.Deleting && op.Age < 2*time.Minute || r.Clearing
+	})
+	progress, known := make([]cleanup.Progress, len(operations)), make([]bool, len(operations))
+	errs := parallel.Each(len(operations), facts.Parallelism, func(i int) error {
+		progress[i], known[i] = o.poll(ctx, operations[i].Token)
+		return nil
+	})
+	for i, op := range operations {
+		if errs[i] != nil {
+			o.Gaps = append(o.Gaps, cleanup.Gap{Name: "operation", Err: errs[i]})
+		} else if known[i] {
+			o.Report(op.Token, progress[i])
+		}
+	}
+}

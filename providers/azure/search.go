@@ -1,0 +1,79 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// search finds candidates whose names are not known beforehand.
+type search struct {
+	name          string
+	scope, filter string
+	// wanted narrows down what the filter returns.
+	wanted func(resourceID) bool
+	// matches does the filter's work on a plain listing.
+	matches func(record) bool
+}
+
+func (o *observer) searches() []search {
+	m, subscription := o.query.Machine, "/subscriptions/"+o.subscription
+	searches := []search{{
+		name:   "search for the machine mark",
+		scope:  subscription,
+		filter: fmt.Sprintf("tagName eq '%s' and tagValue eq '%s'", cleanup.TagMachine, m.Name),
+		wanted: func(resourceID) bool { return true },
+		matches: func(r record) bool {
+			name, _ := tagRules().Get(r.Tags, cleanup.TagMachine)
+			return name == m.Name
+		},
+	}}
+	if convention := m.Owner.Convention; convention != "" && len(m.Expect) == 0 {
+		searches = append(searches, search{
+			name:   "search for the convention's names",
+			scope:  subscription + "/resourceGroups/" + o.group,
+			filter: fmt.Sprintf("substringof('%s', name)", m.Name),
+			wanted: func(id resourceID) bool {
+				return numberedNIC(convention, m.Name, id) || mayBeDataDisk(convention, m.Name, id)
+			},
+			matches: func(record) bool { return true },
+		})
+	}
+	return searches
+}
+
+// run returns a search's candidates. Credentials that may not use Resource
+// Manager's index fall back on listing the group, which needs no further
+// permission but reads all of it.
+func (o *observer) run(ctx context.Context, s search) (ids []resourceID, err error) {
+	kinds := slices.DeleteFunc([]graph.Kind{graph.Disk, graph.IP, graph.NIC}, o.query.Skips)
+	if len(kinds) == 0 {
+		return nil, nil
+	}
+	found, err := o.searchIndex(ctx, s.scope, s.filter)
+	for _, text := range found {
+		if id, ok := parseID(text); ok && slices.Contains(kinds, id.kind) && s.wanted(id) {
+			ids = append(ids, id)
+		}
+	}
+	if cleanup.ClassOf(err) != cleanup.Denied {
+		slices.SortFunc(ids, func(a, b resourceID) int { return strings.Compare(a.ref().ID, b.ref().ID) })
+		return ids, err
+	}
+	for _, kind := range kinds {
+		records, err := o.list(ctx, kind)
+		if err != nil {
+			return ids, err
+		}
+		for _, r := range records {
+			if s.wanted(r.id) && s.matches(r) {
+				ids = append(ids, r.id)
+			}
+		}
+	}
+	return ids, nil
+}

@@ -1,0 +1,90 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+const (
+	// Parallelism bounds the reads that one observation has open.
+	Parallelism = 8
+	// MaxPages stops a listing that never ends. It is far above any real one.
+	MaxPages = 10_000
+)
+
+// TooManyPages is the error for a listing that has reached [MaxPages].
+func TooManyPages() error { return fmt.Errorf("the listing has more than %d pages", MaxPages) }
+
+// Map applies f to each item in turn.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}
+
+// Value returns what p points to, or the zero value.
+func Value[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// Unreachable classifies an error that is not the cloud's answer. It is nil if
+// the connection was not at fault.
+func Unreachable(err error) *cleanup.Error {
+	_, isNet := errors.AsType[net.Error](err)
+	if !isNet && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, context.Canceled) {
+		return nil
+	}
+	cause := err
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		cause = failed.Err // The URL can hold a request id, which would change the text on every try.
+	}
+	return &cleanup.Error{Class: cleanup.Unavailable, Message: Brief(cause.Error()), Err: err}
+}
+
+// Brief puts a cloud's message on one line of bounded length.
+func Brief(message string) string {
+	const most = 600
+	runes := []rune(strings.Join(strings.Fields(message), " "))
+	if len(runes) > most {
+		return string(runes[:most]) + "..."
+	}
+	return string(runes)
+}
+
+// Unsupported is the answer to an action that a provider does not have.
+func Unsupported(action cleanup.Action) error {
+	return &cleanup.Error{Class: cleanup.Invalid, Message: fmt.Sprintf("this provider cannot %s a %s", action.Verb, action.Resource.Kind)}
+}
+
+// Changed is the answer to an action on a resource that is not as it was observed.
+func Changed(how string) error {
+	return &cleanup.Error{Class: cleanup.Busy, Message: "it has changed since it was read: " + how}
+}
+
+// CheckMachine refuses a convention that no provider here knows, and an expected
+// resource of any kind but those given: to ignore either would leak in silence.
+func CheckMachine(m cleanup.Machine, kinds ...graph.Kind) error {
+	if c := m.Owner.Convention; c != "" && c != cleanup.MCM && c != cleanup.CAPI {
+		return fmt.Errorf("the convention %q is not %s or %s", c, cleanup.MCM, cleanup.CAPI)
+	}
+	for _, expected := range m.Expect {
+		if !slices.Contains(kinds, expected.Kind) {
+			return fmt.Errorf("the expected resource %q has kind %q, which is not one of %q", expected.Name, expected.Kind, kinds)
+		}
+	}
+	return nil
+}
