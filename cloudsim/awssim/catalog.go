@@ -73,7 +73,7 @@ func (t *catalog[V]) indexKeys(v V) []string {
 		}
 	}
 	for _, tag := range v.common().Tags {
-		keys = append(keys, indexKey(tagKeyFilter, tag.Key), indexKey(tagFilterPrefix+tag.Key, tag.Value))
+		keys = append(keys, indexKey(tagKeyFilter, tag.Key), indexKey(tagValueFilter, tag.Value), indexKey(tagFilterPrefix+tag.Key, tag.Value))
 	}
 	return keys
 }
@@ -162,6 +162,8 @@ func (t *catalog[V]) searchable(name string, v V) []string {
 		case now.Before(tag.searchableAt):
 		case name == tagKeyFilter:
 			values = append(values, tag.Key)
+		case name == tagValueFilter:
+			values = append(values, tag.Value)
 		case name[len(tagFilterPrefix):] == tag.Key:
 			values = append(values, tag.Value)
 		}

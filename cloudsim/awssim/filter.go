@@ -10,6 +10,7 @@ import (
 const (
 	tagFilterPrefix = "tag:"
 	tagKeyFilter    = "tag-key"
+	tagValueFilter  = "tag-value"
 	tokenFilter     = "client-token"
 )
 
@@ -90,6 +91,9 @@ func (c *cloud) checkFilters(filters []filter) error {
 		limit = 199
 	}
 	for _, f := range filters {
+		if f.name == tagValueFilter && c.Switches.TagValueFilterRefused {
+			return refusal(codeInvalidValue, "The filter '%s' is invalid", f.name)
+		}
 		if len(f.values) == 0 {
 			return refusal(codeInvalidValue, "The filter '%s' has no value", f.name)
 		}

@@ -24,7 +24,7 @@ func (t *catalog[V]) parseQuery(r *request, idKey string) query {
 	q := query{ids: r.targets(idKey)}
 	for _, member := range r.members("Filter") {
 		name, values := r.text(member+".Name"), r.list(member+".Value")
-		if t.fields[name] == nil && name != tagKeyFilter && !strings.HasPrefix(name, tagFilterPrefix) {
+		if t.fields[name] == nil && name != tagKeyFilter && name != tagValueFilter && !strings.HasPrefix(name, tagFilterPrefix) {
 			r.unmodelled("the filter %q", name)
 		}
 		f, err := newFilter(name, values, t.cloud.Switches.QuestionMarkMatchesOne)

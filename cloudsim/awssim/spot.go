@@ -43,6 +43,7 @@ type spotRequestXML struct {
 	Type       Spot      `xml:"type"`
 	State      string    `xml:"state"`
 	Status     string    `xml:"status>code"`
+	UpdateTime timestamp `xml:"status>updateTime"`
 	InstanceID string    `xml:"instanceId,omitempty"`
 	CreateTime timestamp `xml:"createTime"`
 	Zone       string    `xml:"launchedAvailabilityZone"`
@@ -62,7 +63,7 @@ func (s *spotRequest) describe() (cloudsim.Resource, bool) {
 func (s *spotRequest) publish(c *cloud) {
 	x := spotRequestXML{
 		ID: s.id, Type: s.kind, State: s.state, Status: s.status, InstanceID: s.instance.id,
-		CreateTime: wholeSeconds(s.created), Zone: s.instance.blueprint.Zone, listing: s.listing(),
+		UpdateTime: wholeSeconds(c.kernel.Now()), CreateTime: wholeSeconds(s.created), Zone: s.instance.blueprint.Zone, listing: s.listing(),
 	}
 	x.Operator = nil
 	if s.state == spotOpen {

@@ -54,6 +54,9 @@ type Switches struct {
 
 	// QuestionMarkMatchesOne makes ? in a filter match exactly one character rather than at most one.
 	QuestionMarkMatchesOne bool
+	// TagValueFilterRefused refuses the tag-value filter, which the user guide
+	// describes but the reference of most Describe calls no longer lists.
+	TagValueFilterRefused bool
 	// FilterLimitIs199 refuses the 200th filter value of a call rather than the 201st.
 	FilterLimitIs199 bool
 	// EmptyFirstPage starts every paged listing with an empty page and a token.
