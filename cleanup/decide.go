@@ -68,6 +68,12 @@ func newPlanner(s situation) *planner {
 		}
 	}
 	slices.Reverse(p.vms)
+	// What the caller keeps need not be read.
+	p.seen.Gaps = slices.DeleteFunc(slices.Clone(s.seen.Gaps), func(g Gap) bool {
+		return slices.ContainsFunc(p.judge.resources, func(r graph.Resource) bool {
+			return r.State == graph.Unread && r.Kind == g.Kind && (r.Name == g.Name || r.ID == g.Name) && p.judge.verdicts[r.Ref].Ownership == Kept
+		})
+	})
 	for _, r := range p.judge.resources {
 		for _, ref := range leadingTo(r) {
 			p.dependants[ref] = append(p.dependants[ref], r)
@@ -88,6 +94,8 @@ func (p *planner) decide() decision {
 			p.add(p.advance(r))
 		case r.State.Exists() && verdict.Ownership == Undecided:
 			p.add(dependent(r, verdict.Detail))
+		case r.State == graph.Skipped && p.leftToCascade(r):
+			p.note(itemFor(r, NoteUnchecked, "its kind is switched off, so it goes with its holder although its tags, and what it holds, were not read"))
 		}
 	}
 	p.markAhead()
@@ -214,7 +222,7 @@ func (p *planner) kept() (items []Item) {
 		case p.leftToCascade(r) || p.judge.withheld(r):
 		case r.State == graph.Skipped && (verdict.Ownership != Kept || verdict.Reason == KeptUnproven):
 			items = append(items, itemFor(r, KeptKindOff, "its kind is switched off"))
-		case verdict.Ownership == Kept && (r.State.Exists() || r.State == graph.Skipped):
+		case verdict.Ownership == Kept && r.State != graph.Gone && r.State != graph.Outside:
 			items = append(items, itemFor(r, verdict.Reason, verdict.Detail))
 		}
 	}

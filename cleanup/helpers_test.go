@@ -12,7 +12,7 @@ import (
 	"github.com/machinegraph/machinegraph/graph"
 )
 
-const ownerMark = "v1-961e3784715c52f12afc616766b465ce"
+const ownerMark = "v1-ff99cf5562ed6f570ff2abaa-7bfba6e0021f1fd1"
 
 type trait func(*item)
 

@@ -31,6 +31,8 @@ type history struct {
 type acquaintance struct {
 	uid     string
 	created time.Time
+	// seen is unset if it was only named by its holder, and never read.
+	seen bool
 	// through lists what its ownership depended on, if it did.
 	through []graph.Ref
 	// ended is when a VM was shown to be on its way out.
@@ -70,6 +72,7 @@ type attempt struct {
 	forced       time.Time // the first acceptance with force
 	failed       bool      // an operation has failed
 	operation    string
+	askAfter     time.Time
 	running      bool
 	requestID    string
 	requestForce bool
@@ -93,7 +96,7 @@ func (h *history) clone() *history {
 func (h *history) query(m Machine, skip []graph.Kind, now time.Time) Query {
 	q := Query{Machine: m, Skip: slices.Clone(skip), Known: slices.SortedFunc(maps.Keys(h.owned), graph.Ref.Compare)}
 	for key, a := range h.attempts {
-		if a.operation != "" {
+		if a.operation != "" && !now.Before(a.askAfter) {
 			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, Token: a.operation, Age: now.Sub(a.last)})
 		}
 	}
@@ -118,6 +121,8 @@ func (h *history) observed(seen Observation, now time.Time) {
 		a.running = reported && progress.Running
 		switch {
 		case a.operation == "" || !reported || a.running:
+		case progress.RetryAfter > 0:
+			a.askAfter = now.Add(progress.RetryAfter)
 		case progress.Err != nil:
 			a.operation, a.requestID, a.failed = "", "", true
 			a.refused(key, progress.Err, now)
@@ -203,6 +208,7 @@ func (known acquaintance) updated(r graph.Resource, j *judge, scope Scope, now t
 	if r.UID != "" && r.UID != known.uid {
 		known = acquaintance{uid: r.UID}
 	}
+	known.seen = known.seen || r.State.Exists() || tombstone(r)
 	if !r.Created.IsZero() {
 		known.created = r.Created
 	}

@@ -24,17 +24,21 @@ const (
 
 const markVersion = "v1"
 
-// id identifies the owner in a machine mark: a format version, and a digest of
-// the tags and the namespace.
+// id identifies the owner in a machine mark: a format version, and digests of
+// the tags and of the namespace.
 func (o Owner) id() string {
-	digest := sha256.New()
-	field := func(s string) { _, _ = fmt.Fprintf(digest, "%d:%s", len(s), s) }
-	field(o.Namespace)
+	tags := sha256.New()
 	for _, key := range slices.Sorted(maps.Keys(o.Tags)) {
-		field(key)
-		field(o.Tags[key])
+		_, _ = fmt.Fprintf(tags, "%d:%s%d:%s", len(key), key, len(o.Tags[key]), o.Tags[key])
 	}
-	return fmt.Sprintf("%s-%x", markVersion, digest.Sum(nil)[:16])
+	namespace := sha256.Sum256([]byte(o.Namespace))
+	return fmt.Sprintf("%s-%x-%x", markVersion, tags.Sum(nil)[:12], namespace[:8])
+}
+
+// sameNamespace reports whether two owner ids differ in their tags at most.
+func sameNamespace(a, b string) bool {
+	x, y := strings.Split(a, "-"), strings.Split(b, "-")
+	return len(x) == 3 && len(y) == 3 && x[0] == y[0] && x[2] == y[2]
 }
 
 // marks are the engine's own tags on a resource.

@@ -75,6 +75,9 @@ func (j *judge) verdict(r graph.Resource) Verdict {
 	case graph.Outside:
 		return kept(KeptUnproven, "it is no part of this machine")
 	case graph.Unread:
+		if r.Kind != graph.VM && j.machine.keeps(r) {
+			return kept(KeptByCaller, "the caller keeps it")
+		}
 		return Verdict{Undecided, WaitDependency, "it could not be read"}
 	}
 	if v, ok := j.veto(r); ok {
@@ -117,7 +120,8 @@ func (j *judge) veto(r graph.Resource) (Verdict, bool) {
 		return kept(KeptManaged, "it is managed by "+e.ManagedBy), true
 	case e.OtherOwner != "":
 		return kept(KeptOtherOwner, "it bears another owner's tag ("+e.OtherOwner+")"), true
-	case mark.owner != "" && mark.owner != j.ownerID:
+	// Callers may describe one owner by different tags of its own.
+	case mark.owner != "" && mark.owner != j.ownerID && (!e.OwnerTags || !sameNamespace(mark.owner, j.ownerID)):
 		return kept(KeptOtherOwner, "its tag "+TagOwner+" was written for an owner with other tags or another namespace"), true
 	case mark.machine != "" && mark.machine != j.machine.Name:
 		return kept(KeptOtherMachine, "it bears the mark of machine "+mark.machine), true

@@ -16,6 +16,10 @@ const (
 	// detachPatience is how long a hold by a resource that is gone is believed.
 	// After that the delete is tried, and the cloud has the last word.
 	detachPatience = time.Minute
+	// updatePatience bounds the wait for an update that the engine did not send.
+	updatePatience = 2 * time.Minute
+	// freshFor is how old an observation may be before a holder is read again for its delete.
+	freshFor = 3 * time.Second
 	// repeatOverdue is the pause between the deletes of something stuck.
 	repeatOverdue = 5 * time.Minute
 	// blockedRetry is how often to look whether a person has acted.

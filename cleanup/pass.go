@@ -24,6 +24,7 @@ func (e *Engine) pass(ctx context.Context, m Machine, r *record) (Result, error)
 		e.emit(ctx, event)
 	}
 
+	began := now
 	seen := e.observe(ctx, []Query{h.query(m, e.skip, now)})[0]
 	h.observed(seen, e.clock.Now())
 	emit(Event{Type: EventObserved, Err: seen.firstErr()})
@@ -41,6 +42,7 @@ func (e *Engine) pass(ctx context.Context, m Machine, r *record) (Result, error)
 		}
 		for i := range d.actions {
 			d.actions[i].RequestID = h.requestID(d.actions[i])
+			d.actions[i].Recheck = d.actions[i].Verb == Delete && now.Sub(began) > freshFor
 		}
 		for i, outcome := range e.apply(ctx, d.actions) {
 			action := d.actions[i]

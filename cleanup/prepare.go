@@ -124,7 +124,7 @@ func (p *planner) leftToCascade(r graph.Resource) bool {
 func (p *planner) cascadeClearing(holder graph.Resource) (Action, bool) {
 	action := Action{Verb: ClearCascade, Resource: holder}
 	for _, d := range p.dependants[holder.Ref] {
-		if hold, _ := holdBy(d, holder.Ref); hold.Cascade && p.mustSave(d) {
+		if hold, _ := holdBy(d, holder.Ref); (hold.Cascade || hold.MayCascade) && p.mustSave(d) {
 			action.Held = append(action.Held, d)
 		}
 	}
@@ -139,7 +139,7 @@ func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
 		return p.underWay(holder, clearing, earliest(a.first, p.since(holder.Ref, clearing))), true
 	}
 	if !needed {
-		return holdup{}, false
+		return p.awaitUpdate(holder)
 	}
 	names := labels(action.Held)
 	advice := fmt.Sprintf("it would take %s along; clear the cascade flag or detach by hand, or opt in to trusting cascade flags", names)
@@ -151,6 +151,16 @@ func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
 		h.Reason, h.Detail = BlockedWouldCascade, advice+": "+h.Detail
 	}
 	return h, true
+}
+
+// awaitUpdate gives somebody else's update a moment to end, if it may be what
+// has cleared the flag of a kept resource. One that hangs holds nothing up.
+func (p *planner) awaitUpdate(holder graph.Resource) (holdup, bool) {
+	if !holder.Updating || !slices.ContainsFunc(p.dependants[holder.Ref], p.mustSave) {
+		return holdup{}, false
+	}
+	since := p.since(holder.Ref, "updating")
+	return p.underWay(holder, "update of its attachments", since), p.now.Sub(since) < updatePatience
 }
 
 func labels(resources []graph.Resource) string {

@@ -107,8 +107,10 @@ type Gap struct {
 // Progress is the state of an operation.
 type Progress struct {
 	Running bool
-	// Err is why it failed. With neither field set, it succeeded.
+	// Err is why it failed. With no field set, it succeeded.
 	Err error
+	// RetryAfter is set instead if the cloud would not tell before that long.
+	RetryAfter time.Duration
 }
 
 // Verb is something that the engine asks of a provider.
@@ -134,7 +136,12 @@ type Action struct {
 	// Force asks for a VM's delete to skip the orderly shutdown.
 	Force bool
 	Tags  map[string]string
-	Held  []graph.Resource
+	// Held is, for ClearCascade, what is to be saved, and for Delete, all that may go with the resource.
+	Held []graph.Resource
+	// Recheck is set on a Delete whose observation is no longer fresh. The
+	// provider reads a holder again, and refuses as [Busy] if it is another
+	// resource by now or would take along anything that is not in Held.
+	Recheck bool
 	// RequestID is a UUID for clouds that take an idempotency key. It repeats
 	// only when the answer to the last attempt was lost.
 	RequestID string

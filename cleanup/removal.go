@@ -100,6 +100,10 @@ func (p *planner) remove(r graph.Resource) holdup {
 	switch {
 	case rm.count > 0 && rm.pass == p.history.pass, rm.err != nil && p.now.Before(rm.notBefore):
 	case escalates, repeats, !inFlight && (seenFailing || p.due(rm.attempt)):
+		rm.action.Held = slices.DeleteFunc(slices.Clone(p.dependants[r.Ref]), func(d graph.Resource) bool {
+			hold, _ := holdBy(d, r.Ref)
+			return !hold.Cascade
+		})
 		p.send(rm.action)
 	}
 

@@ -43,19 +43,26 @@ func (p *planner) awaitCreate() {
 }
 
 // fateOfVMs returns when a VM of the machine was last shown to have ended, and
-// the latest creation time of one that was seen and then simply went missing,
+// the latest creation time of one that is simply missing, or whose parts are,
 // which for a young VM may be a stale read.
 func (p *planner) fateOfVMs() (ended, unexplained time.Time) {
 	for _, r := range p.judge.resources {
 		if r.Kind == graph.VM && tombstone(r) && p.judge.owns(r.Ref) {
 			ended = latest(p.now, p.machine.LastCreate)
+		} else if r.Kind == graph.VM && r.State == graph.Gone && p.judge.owns(r.Ref) {
+			unexplained = latest(unexplained, r.Created)
 		}
+	}
+	// The end of a young VM does not show that the parts it named were never made.
+	partUnseen := false
+	for ref, known := range p.history.owned {
+		partUnseen = partUnseen || ref.Kind != graph.VM && !known.seen
 	}
 	for ref, known := range p.history.owned {
 		r, listed := p.judge.byRef[ref]
 		switch {
-		case ref.Kind != graph.VM, tombstone(r), listed && r.State.Exists():
-		case known.ended.IsZero():
+		case ref.Kind != graph.VM, tombstone(r) && !partUnseen, listed && r.State.Exists():
+		case known.ended.IsZero(), partUnseen:
 			unexplained = latest(unexplained, known.created)
 		default:
 			ended = latest(ended, known.ended)

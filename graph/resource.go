@@ -90,6 +90,8 @@ type Resource struct {
 	// Clearing is set while an update that clears its cascade flags is
 	// unfinished: the flags that a read shows may yet be taken back.
 	Clearing bool `json:"clearing,omitempty"`
+	// Updating is set while some other update is unfinished that could be clearing them.
+	Updating bool `json:"updating,omitempty"`
 	// DeleteStarted is when its delete began, where the cloud tells.
 	DeleteStarted time.Time `json:"deleteStarted,omitzero"`
 	// DeleteFailure is why its last delete failed, where the cloud tells.
@@ -108,6 +110,8 @@ type Hold struct {
 	Slot string `json:"slot,omitempty"`
 	// Cascade is set if the cloud deletes the resource with its holder.
 	Cascade bool `json:"cascade,omitempty"`
+	// MayCascade is set if the flag is on a holder that was not read.
+	MayCascade bool `json:"mayCascade,omitempty"`
 	// CreatedWith is set if the call that made the holder made the resource too.
 	CreatedWith bool `json:"createdWith,omitempty"`
 	// NameFits is set if the machine's convention gives a resource in this slot

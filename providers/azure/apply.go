@@ -22,6 +22,9 @@ func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Out
 	switch {
 	case !ok || !p.reaches(id) || id.kind != action.Resource.Kind:
 	case action.Verb == cleanup.Delete:
+		if err := p.recheck(ctx, id, action); err != nil {
+			return cleanup.Outcome{Err: err}
+		}
 		return p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action.Force) })
 	case action.Verb == cleanup.Mark:
 		return cleanup.Outcome{Err: classify(p.mergeTags(ctx, id, action.Tags))}
@@ -45,7 +48,24 @@ func (p *Provider) begin(ctx context.Context, start func(context.Context) error)
 	return cleanup.Outcome{Operation: response.Header.Get("Azure-AsyncOperation")}
 }
 
-// delete needs no read before it: Azure refuses to delete what is in use.
+// recheck guards against a cascade. Azure itself refuses to delete what is in use.
+func (p *Provider) recheck(ctx context.Context, id resourceID, action cleanup.Action) error {
+	if !action.Recheck {
+		return nil
+	}
+	current, err := p.read(ctx, id)
+	if err != nil {
+		return err
+	}
+	var cascading []string
+	for _, held := range current.holds {
+		if held.cascade {
+			cascading = append(cascading, held.id.ref().ID)
+		}
+	}
+	return facts.Recheck(action, current.UID, cascading)
+}
+
 func (p *Provider) delete(ctx context.Context, id resourceID, force bool) (err error) {
 	switch id.kind {
 	case graph.VM:

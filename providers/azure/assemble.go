@@ -46,7 +46,7 @@ func (o *observer) assemble() {
 			default:
 				holder = o.Ensure(outside(text))
 			}
-			facts.Hold(node(l), graph.Hold{Holder: holder.Ref})
+			facts.Hold(node(l), graph.Hold{Holder: holder.Ref, MayCascade: holder.State == graph.Skipped})
 		}
 	}
 }

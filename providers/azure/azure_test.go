@@ -73,6 +73,7 @@ func TestBadInputMakesNoCall(t *testing.T) {
 		{"names resource group other", withID("azure://" + strings.Replace(vmID, azuresim.DefaultResourceGroup, "other", 1))},
 		{"Uniform scale set", withID("azure://" + groupID + "/providers/Microsoft.Compute/virtualMachineScaleSets/pool/virtualMachines/3")},
 		{"names another VM", func(m *cleanup.Machine) { m.ProviderID, m.AllInstances = "azure:///westeurope/m2", true }},
+		{"names another VM", withID("azure:///westeurope/m2")},
 		{`kind "dsik"`, expects("dsik", "d")},
 		{"is not the ID of a disk", expects(graph.Disk, vmID)},
 	} {

@@ -36,7 +36,7 @@ func vmRecord(id resourceID, vm armcompute.VirtualMachine) record {
 		}
 		r.linkDisk(disk.Name, disk.ManagedDisk, disk.Vhd, link{cascade: cascades(disk.DeleteOption), implicit: implicit(disk.CreateOption), lun: disk.Lun})
 		// The unfinished update is that detach, which can hang for good.
-		r.Clearing = r.Clearing && !facts.Value(disk.ToBeDetached)
+		r.Updating = r.Updating && !facts.Value(disk.ToBeDetached)
 	}
 	return r
 }

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -102,7 +103,7 @@ func (p *Provider) mergeTags(ctx context.Context, id resourceID, tags map[string
 	if err != nil {
 		return err
 	}
-	defer runtime.Drain(response)
+	defer func() { _ = response.Body.Close() }()
 	if !runtime.HasStatusCode(response, http.StatusOK, http.StatusAccepted) {
 		return runtime.NewResponseError(response)
 	}
@@ -116,7 +117,9 @@ func (p *Provider) poll(ctx context.Context, link string) (cleanup.Progress, boo
 	}
 	body, response, err := get[operation](ctx, p, link) //nolint:bodyclose // The pipeline has read and closed it.
 	if err != nil {
-		return cleanup.Progress{}, false
+		refusal, _ := errors.AsType[*cleanup.Error](classify(err))
+		pause := facts.Value(refusal).RetryAfter
+		return cleanup.Progress{RetryAfter: pause}, pause > 0
 	}
 	switch strings.ToLower(body.Status) {
 	case "succeeded":

@@ -50,7 +50,10 @@ func (o *observer) follow(id resourceID) *lead {
 
 func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	o.followNames()
-	searches := o.searches()
+	searches := []*search{o.markSearch()}
+	if o.query.Machine.Owner.Convention != "" {
+		searches = append(searches, o.nameSearch())
+	}
 	for done := 0; done < len(o.order); searches = nil {
 		wave := o.order[done:]
 		done = len(o.order)
@@ -85,7 +88,7 @@ func (o *observer) followNames() {
 	}
 }
 
-func (o *observer) readWave(ctx context.Context, wave []*lead, searches []search) {
+func (o *observer) readWave(ctx context.Context, wave []*lead, searches []*search) {
 	found := make([][]resourceID, len(searches))
 	errs := parallel.Each(len(wave)+len(searches), facts.Parallelism, func(i int) (err error) {
 		switch {
@@ -96,16 +99,19 @@ func (o *observer) readWave(ctx context.Context, wave []*lead, searches []search
 		}
 		return err
 	})
-	for i, l := range wave {
-		o.settle(l, errs[i])
-	}
 	for i, s := range searches {
 		if err := errs[len(wave)+i]; err != nil {
 			o.Gaps = append(o.Gaps, cleanup.Gap{Name: s.name, Err: err})
 		}
+		if s.listed && i == 0 {
+			o.Notes = append(o.Notes, "the subscription may not be searched, so a marked resource in another resource group is missed")
+		}
 		for _, id := range found[i] {
 			o.follow(id).findable = true
 		}
+	}
+	for i, l := range wave {
+		o.settle(l, errs[i])
 	}
 }
 
@@ -119,6 +125,8 @@ func (o *observer) settle(l *lead, err error) {
 		placeholder.State = graph.Skipped
 	case cleanup.ClassOf(err) == cleanup.NotFound:
 		placeholder.State = graph.Gone
+	case l.id.kind == graph.VM && l.id.ref() != o.vm.ref() && (err == nil || cleanup.ClassOf(err) == cleanup.Denied):
+		placeholder.State = graph.Outside
 	case err != nil:
 		placeholder.State = graph.Unread
 		o.Gaps = append(o.Gaps, cleanup.Gap{Kind: l.id.kind, Name: l.id.name, Err: err})
@@ -129,10 +137,11 @@ func (o *observer) settle(l *lead, err error) {
 	for _, held := range l.record.holds {
 		o.follow(held.id)
 	}
-	// An address names its NIC for a while after that has gone, so only a read
-	// tells a leftover from an address in use.
+	// A resource names its holder for a while after that has gone, so only a
+	// read tells a leftover from something in use.
+	isVolume := tagRules().Evidence(o.query.Machine.Owner, l.record.Tags).PersistentVolume != ""
 	for _, text := range l.record.heldBy {
-		if holder, _, ok := cutID(text); ok && holder.kind == graph.NIC {
+		if holder, _, ok := cutID(text); ok && !isVolume && (holder.kind == graph.NIC || l.findable) {
 			o.follow(holder)
 		}
 	}

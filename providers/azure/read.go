@@ -62,13 +62,14 @@ func drain[Page, Item, Out any](ctx context.Context, pager *runtime.Pager[Page],
 			return nil, facts.TooManyPages()
 		}
 		page, err := pager.NextPage(ctx)
-		switch err := classify(err); {
-		case cleanup.ClassOf(err) != cleanup.NotFound && err != nil:
-			return nil, err
-		case err != nil && pages > 0:
+		err = classify(err)
+		switch notFound := cleanup.ClassOf(err) == cleanup.NotFound; {
+		case notFound && pages == 0:
+			return nil, nil
+		case notFound:
 			return nil, &cleanup.Error{Class: cleanup.Unavailable, Message: "a page of the listing was not found", Err: err}
 		case err != nil:
-			return nil, nil
+			return nil, err
 		}
 		for _, item := range items(page) {
 			if item != nil {

@@ -9,7 +9,7 @@ import (
 
 // tagClearing goes on a VM or a NIC in the update that clears its cascade
 // flags. After a restart it tells that update, which a delete must not
-// overtake, from all the others, for which a delete must not wait.
+// overtake, from all the others, for which a delete waits briefly or not at all.
 const tagClearing = "machinegraph-clearing"
 
 // record is one resource as its own GET shows it.
@@ -55,6 +55,7 @@ func newRecord(id resourceID, name *string, tags map[string]*string, provisionin
 	case "deleting":
 		r.State = graph.Deleting
 	case "updating":
+		r.Updating = true
 		_, r.Clearing = tagRules().Get(r.Tags, tagClearing)
 	}
 	return r

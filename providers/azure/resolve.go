@@ -20,8 +20,9 @@ func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
 		if err != nil {
 			return m, err
 		}
-		if m.AllInstances && !strings.EqualFold(named.name, m.Name) {
-			return m, fmt.Errorf("every instance is asked for, but the provider ID names another VM, %s", named.name)
+		// Those would be the resources of one machine, and the VM of another.
+		if (m.AllInstances || len(m.Expect) > 0) && !strings.EqualFold(named.name, m.Name) {
+			return m, fmt.Errorf("the provider ID names another VM, %s; to give a spec or ask for every instance, use that name", named.name)
 		}
 		m.Name = named.name
 	}

@@ -18,38 +18,42 @@ type search struct {
 	wanted func(resourceID) bool
 	// matches does the filter's work on a plain listing.
 	matches func(record) bool
+	// listed is set once it has had to fall back on one.
+	listed bool
 }
 
-func (o *observer) searches() []search {
-	m, subscription := o.query.Machine, "/subscriptions/"+o.subscription
-	searches := []search{{
+func (o *observer) markSearch() *search {
+	name := o.query.Machine.Name
+	return &search{
 		name:   "search for the machine mark",
-		scope:  subscription,
-		filter: fmt.Sprintf("tagName eq '%s' and tagValue eq '%s'", cleanup.TagMachine, m.Name),
+		scope:  "/subscriptions/" + o.subscription,
+		filter: fmt.Sprintf("tagName eq '%s' and tagValue eq '%s'", cleanup.TagMachine, name),
 		wanted: func(resourceID) bool { return true },
 		matches: func(r record) bool {
-			name, _ := tagRules().Get(r.Tags, cleanup.TagMachine)
-			return name == m.Name
+			marked, _ := tagRules().Get(r.Tags, cleanup.TagMachine)
+			return marked == name
 		},
-	}}
-	if convention := m.Owner.Convention; convention != "" && len(m.Expect) == 0 {
-		searches = append(searches, search{
-			name:   "search for the convention's names",
-			scope:  subscription + "/resourceGroups/" + o.group,
-			filter: fmt.Sprintf("substringof('%s', name)", m.Name),
-			wanted: func(id resourceID) bool {
-				return numberedNIC(convention, m.Name, id) || mayBeDataDisk(convention, m.Name, id)
-			},
-			matches: func(record) bool { return true },
-		})
 	}
-	return searches
+}
+
+// nameSearch finds what fits the convention's patterns and is in no spec, or only in an earlier one.
+func (o *observer) nameSearch() *search {
+	name, convention := o.query.Machine.Name, o.query.Machine.Owner.Convention
+	return &search{
+		name:   "search for the convention's names",
+		scope:  "/subscriptions/" + o.subscription + "/resourceGroups/" + o.group,
+		filter: fmt.Sprintf("substringof('%s', name)", name),
+		wanted: func(id resourceID) bool {
+			return numberedNIC(convention, name, id) || mayBeDataDisk(convention, name, id)
+		},
+		matches: func(record) bool { return true },
+	}
 }
 
 // run returns a search's candidates. Credentials that may not use Resource
 // Manager's index fall back on listing the group, which needs no further
 // permission but reads all of it.
-func (o *observer) run(ctx context.Context, s search) (ids []resourceID, err error) {
+func (o *observer) run(ctx context.Context, s *search) (ids []resourceID, err error) {
 	kinds := slices.DeleteFunc([]graph.Kind{graph.Disk, graph.IP, graph.NIC}, o.query.Skips)
 	if len(kinds) == 0 {
 		return nil, nil
@@ -64,6 +68,7 @@ func (o *observer) run(ctx context.Context, s search) (ids []resourceID, err err
 		slices.SortFunc(ids, func(a, b resourceID) int { return strings.Compare(a.ref().ID, b.ref().ID) })
 		return ids, err
 	}
+	s.listed = true
 	for _, kind := range kinds {
 		records, err := o.list(ctx, kind)
 		if err != nil {

@@ -75,7 +75,7 @@ func incidents() []scenario.Scenario {
 			"An allocation failed and left a Failed VM that names a disk it never made (kubernetes-sigs/cluster-api-provider-azure#2571).",
 			func(w *world) {
 				w.capiVM(func(vm *azuresim.VM) { vm.Failed, vm.OSDisk.Missing, vm.Age = true, true, time.Second })
-				w.End = scenario.End{Forced: true, Within: 90 * time.Second}
+				w.End = scenario.End{Forced: true, Within: 130 * time.Second}
 			}),
 		story("os-disk-outlives-vm",
 			"The VM was removed from outside, and its OS disk blocked every new create (kubernetes-sigs/cluster-api-provider-azure#1008).",

@@ -75,6 +75,20 @@ func Changed(how string) error {
 	return &cleanup.Error{Class: cleanup.Busy, Message: "it has changed since it was read: " + how}
 }
 
+// Recheck compares a holder as it is now with the delete that was decided for
+// it. cascading holds the IDs of what would go with it.
+func Recheck(action cleanup.Action, uid string, cascading []string) error {
+	if uid != action.Resource.UID {
+		return Changed("another resource has its name")
+	}
+	for _, id := range cascading {
+		if !slices.ContainsFunc(action.Held, func(r graph.Resource) bool { return r.ID == id }) {
+			return Changed(id + " would now go with it")
+		}
+	}
+	return nil
+}
+
 // CheckMachine refuses a convention that no provider here knows, and an expected
 // resource of any kind but those given: to ignore either would leak in silence.
 func CheckMachine(m cleanup.Machine, kinds ...graph.Kind) error {
