@@ -1,0 +1,10 @@
+package aws_test
+
+import (
+	"testing"
+
+	"github.com/machinegraph/machinegraph/internal/scenario/aws"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+)
+
+func TestScenarios(t *testing.T) { scenariotest.Run(t, aws.All(), aws.Switches()) }

@@ -1,0 +1,187 @@
+package aws
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// Apply implements [cleanup.Provider].
+func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	terminates := func(a cleanup.Action) bool {
+		return a.Verb == cleanup.Delete && a.Resource.Kind == graph.VM && kindOfID(a.Resource.ID) == graph.VM && a.Force == actions[0].Force
+	}
+	if len(actions) > 0 && !slices.ContainsFunc(actions, func(a cleanup.Action) bool { return !terminates(a) }) {
+		return p.terminateChecked(ctx, actions)
+	}
+	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return cleanup.Outcome{Err: p.apply(ctx, action)} })
+}
+
+// terminateChecked leaves out the instances that a second read finds changed.
+func (p *Provider) terminateChecked(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	inv := p.newInventory()
+	var stale []lookup
+	for _, action := range actions {
+		if action.Recheck {
+			stale = append(stale, byID(action.Resource.ID))
+		}
+	}
+	inv.fetch(ctx, stale)
+
+	outcomes := make([]cleanup.Outcome, len(actions))
+	var sound []int
+	for i, action := range actions {
+		id := action.Resource.ID
+		outcomes[i].Err = inv.answers[byID(id)].err
+		if current := inv.records[id]; current != nil {
+			cascading := slices.DeleteFunc(current.holds, func(l link) bool { return !l.cascade })
+			outcomes[i].Err = facts.Recheck(action, id, facts.Map(cascading, func(l link) string { return l.id }))
+		}
+		if outcomes[i].Err == nil {
+			sound = append(sound, i)
+		}
+	}
+	if len(sound) > 0 {
+		for n, outcome := range p.terminate(ctx, facts.Map(sound, func(i int) string { return actions[i].Resource.ID }), actions[0].Force) {
+			outcomes[sound[n]] = outcome
+		}
+	}
+	return outcomes
+}
+
+// terminate halves a batch that one member may have spoiled. Which member that
+// was is never taken from the message, which names only some.
+func (p *Provider) terminate(ctx context.Context, ids []string, force bool) []cleanup.Outcome {
+	input := &ec2.TerminateInstancesInput{InstanceIds: ids}
+	if force {
+		input.Force = &force
+	}
+	_, err := p.client.TerminateInstances(ctx, input, once)
+	err = classify(cleanup.Delete, graph.VM, err)
+	if class := cleanup.ClassOf(err); err == nil || len(ids) == 1 || class == cleanup.Throttled || class == cleanup.Unavailable {
+		return slices.Repeat([]cleanup.Outcome{{Err: err}}, len(ids))
+	}
+	half := len(ids) / 2
+	return append(p.terminate(ctx, ids[:half], force), p.terminate(ctx, ids[half:], force)...)
+}
+
+func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error) {
+	id, kind := action.Resource.ID, action.Resource.Kind
+	switch verb := action.Verb; {
+	case kindOfID(id) != kind:
+		return facts.Unsupported(action)
+	case verb == cleanup.Mark:
+		err = p.mark(ctx, id, action.Tags)
+	case verb == cleanup.Unprotect && kind == graph.VM:
+		err = p.unprotect(ctx, id)
+	case verb == cleanup.ClearCascade && kind == graph.VM:
+		return p.clearCascade(ctx, action)
+	case verb != cleanup.Delete:
+		return facts.Unsupported(action)
+	case kind == graph.VM:
+		return p.terminateChecked(ctx, []cleanup.Action{action})[0].Err
+	case kind == graph.Disk:
+		_, err = p.client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}, once)
+	case kind == graph.NIC:
+		_, err = p.client.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id}, once)
+	case kind == graph.IP:
+		return p.release(ctx, id)
+	case kind == SpotRequest:
+		_, err = p.client.CancelSpotInstanceRequests(ctx, &ec2.CancelSpotInstanceRequestsInput{SpotInstanceRequestIds: []string{id}}, once)
+	}
+	return classify(action.Verb, kind, err)
+}
+
+// release reads the address first. In a default VPC, EC2 would take it from
+// whoever has been given it since.
+func (p *Provider) release(ctx context.Context, id string) error {
+	out, err := p.client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: []types.Filter{filter(idFilter(graph.IP), id)}}, once)
+	if err != nil {
+		return classify("", "", err)
+	}
+	i := slices.IndexFunc(out.Addresses, func(a types.Address) bool { return facts.Value(a.AllocationId) == id })
+	switch {
+	case i < 0:
+		return &cleanup.Error{Class: cleanup.NotFound, Message: "there was nothing to release"}
+	case facts.Value(out.Addresses[i].AssociationId) != "":
+		return facts.Changed("it is associated")
+	}
+	_, err = p.client.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id, NetworkBorderGroup: out.Addresses[i].NetworkBorderGroup}, once)
+	return classify(cleanup.Delete, graph.IP, err)
+}
+
+func (p *Provider) mark(ctx context.Context, id string, tags map[string]string) error {
+	input := &ec2.CreateTagsInput{Resources: []string{id}}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		input.Tags = append(input.Tags, types.Tag{Key: &key, Value: new(tags[key])})
+	}
+	_, err := p.client.CreateTags(ctx, input, once)
+	return err
+}
+
+// unprotect lifts both protections, as either refuses a termination, and a call changes only one.
+func (p *Provider) unprotect(ctx context.Context, id string) error {
+	off := &types.AttributeBooleanValue{Value: new(false)}
+	for _, input := range []*ec2.ModifyInstanceAttributeInput{{InstanceId: &id, DisableApiTermination: off}, {InstanceId: &id, DisableApiStop: off}} {
+		if _, err := p.client.ModifyInstanceAttribute(ctx, input, once); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Provider) clearCascade(ctx context.Context, action cleanup.Action) error {
+	vm := action.Resource
+	var devices []types.InstanceBlockDeviceMappingSpecification
+	for _, held := range action.Held {
+		i := slices.IndexFunc(held.Holds, func(h graph.Hold) bool { return h.Holder == vm.Ref })
+		switch {
+		case i < 0:
+		case held.Kind == graph.Disk:
+			devices = append(devices, types.InstanceBlockDeviceMappingSpecification{
+				DeviceName: &held.Holds[i].Slot,
+				Ebs:        &types.EbsInstanceBlockDeviceSpecification{VolumeId: &held.ID, DeleteOnTermination: new(false)},
+			})
+		default:
+			if err := p.clearInterfaceCascade(ctx, vm.ID, held.ID); err != nil {
+				return classify(action.Verb, graph.VM, err)
+			}
+		}
+	}
+	if len(devices) == 0 {
+		return nil
+	}
+	_, err := p.client.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{InstanceId: &vm.ID, BlockDeviceMappings: devices}, once)
+	return classify(action.Verb, graph.VM, err)
+}
+
+// clearInterfaceCascade takes the attachment's ID from the instance, which can
+// be read even when interfaces are switched off.
+func (p *Provider) clearInterfaceCascade(ctx context.Context, vm, nic string) error {
+	out, err := p.client.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{vm}}, once)
+	if err != nil {
+		return err
+	}
+	for _, reservation := range out.Reservations {
+		for _, instance := range reservation.Instances {
+			for _, attached := range instance.NetworkInterfaces {
+				if facts.Value(attached.NetworkInterfaceId) != nic {
+					continue
+				}
+				_, err = p.client.ModifyNetworkInterfaceAttribute(ctx, &ec2.ModifyNetworkInterfaceAttributeInput{
+					NetworkInterfaceId: &nic,
+					Attachment:         &types.NetworkInterfaceAttachmentChanges{AttachmentId: facts.Value(attached.Attachment).AttachmentId, DeleteOnTermination: new(false)},
+				}, once)
+				return err
+			}
+		}
+	}
+	return facts.Changed("the interface is no longer attached")
+}

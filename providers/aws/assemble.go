@@ -1,0 +1,147 @@
+package aws
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// madeWithVM is how far from its instance's launch a volume of that launch is
+// made and attached.
+const madeWithVM = time.Minute
+
+// assemble turns the members into the graph's resources and edges.
+func (t *trace) assemble() cleanup.Observation {
+	for _, id := range t.order {
+		t.Put(t.described(t.members[id]))
+	}
+	for _, id := range t.order {
+		m := t.members[id]
+		for _, held := range m.holds {
+			if target := t.members[held.id]; target != nil {
+				facts.Hold(t.Get(target.Ref), hold(m.record, held, target.record))
+			}
+		}
+		for _, holder := range m.heldBy {
+			facts.Hold(t.Get(m.Ref), hold(t.holder(holder.id), holder, m.record))
+		}
+		t.tie(m)
+	}
+	return t.Finish()
+}
+
+// holder returns a holder's record, and puts it into the graph if it is no member.
+func (t *trace) holder(id string) *record {
+	if m := t.members[id]; m != nil {
+		return m.record
+	}
+	r := &record{Resource: graph.Resource{Ref: graph.Ref{Kind: "resource", ID: id}, State: graph.Outside}}
+	if kindOfID(id) != "" {
+		// An instance that reads do not show may only be young. One that has gone has a tombstone.
+		read := t.read(id, "")
+		r.Ref, r.Name = read.Ref, read.Name
+		if read.State == graph.Unread || read.State == graph.Gone && (read.Kind != graph.VM || read.CloudState != "") {
+			r.State = read.State
+		}
+	}
+	t.Ensure(r.Resource)
+	return r
+}
+
+func hold(holder *record, l link, target *record) graph.Hold {
+	near := func(at time.Time) bool { return !holder.Created.IsZero() && at.Sub(holder.Created).Abs() <= madeWithVM }
+	return graph.Hold{
+		Holder: holder.Ref, Slot: l.slot, Cascade: l.cascade,
+		CreatedWith: near(l.since) && (target.Created.IsZero() || near(target.Created)),
+	}
+}
+
+// tie records whose ID a member bears, and that a spot request goes before its instances.
+func (t *trace) tie(m *member) {
+	r := t.Get(m.Ref)
+	if vm := t.members[m.madeFor]; vm != nil && m.Kind != SpotRequest {
+		r.Evidence.TiedTo = vm.Ref
+	}
+	member := t.members[m.spotRequest]
+	if member == nil {
+		return
+	}
+	request := t.Get(member.Ref)
+	r.After = append(r.After, request.Ref)
+	request.Evidence.Findable = true // It goes first, so it cannot be lost.
+	switch e := r.Evidence; {
+	case e.NamedByProviderID, m.findable && (e.OwnerTags || r.Tags[cleanup.TagMachine] != "") && request.Evidence.TiedTo == (graph.Ref{}):
+		request.Evidence.TiedTo = r.Ref
+	case request.Evidence.TiedTo == (graph.Ref{}) && slices.Contains(t.query.Known, r.Ref):
+		request.Evidence.TiedTo = r.Ref
+	}
+	if !r.Evidence.NamedByProviderID && (request.Evidence.TiedTo != r.Ref || t.named != "") {
+		r.Evidence.TiedTo = request.Ref
+	}
+}
+
+// described adds to a record the evidence about this machine.
+func (t *trace) described(m *member) graph.Resource {
+	owner, r := t.machine.Owner, m.Resource
+	e := tagRules().Evidence(owner, r.Tags)
+	e.ManagedBy, e.Findable = r.Evidence.ManagedBy, m.findable
+	e.MachineTag, e.Claimed, e.ExpectedName = t.hasMachineTag(m.record), t.claims(m.record), t.claims(m.record)
+	if other := t.otherCAPIMachine(m.record); other != "" {
+		e.OtherOwner = tagCAPIMachine + "=" + other
+	}
+	switch r.Kind {
+	case graph.Disk:
+		e.Retainable = true
+	case graph.NIC:
+		e.Borrowable = owner.Convention == cleanup.CAPI && m.madeFor == ""
+	case graph.VM:
+		e.NamedByProviderID = r.ID == t.named
+		if r.State.Exists() {
+			r.ProviderID = t.providerID(owner.Convention, r.ID, m.zone)
+			t.judgeScalingGroup(r, &e)
+		}
+	}
+	r.Evidence = e
+	return r
+}
+
+// judgeScalingGroup lets only a provider ID name a member of an Auto Scaling
+// group: its members, and each replacement, share one Name tag.
+func (t *trace) judgeScalingGroup(vm graph.Resource, e *graph.Evidence) {
+	switch group := vm.Tags[tagScalingGroup]; {
+	case group == "":
+	case e.NamedByProviderID:
+		t.Notes = append(t.Notes, "the Auto Scaling group "+group+" may replace the instance; a replacement is left alone")
+	case t.named != "":
+		e.OtherOwner = tagScalingGroup + "=" + group
+	default:
+		e.ManagedBy = "the Auto Scaling group " + group + ", and only a provider ID can name a member"
+	}
+}
+
+func (t *trace) hasMachineTag(r *record) bool {
+	return slices.Contains(t.names, r.Tags[tagName]) || slices.Contains(t.capiNames, r.Tags[tagCAPIMachine])
+}
+
+func (t *trace) claims(r *record) bool {
+	return r.Kind != graph.VM && slices.ContainsFunc(t.machine.Expect, func(e cleanup.Expected) bool {
+		return e.Kind == r.Kind && (e.Name == r.ID || e.Name == r.Tags[tagName])
+	})
+}
+
+// otherCAPIMachine returns a MachineName that cannot be this machine's. It
+// outranks the Name tag, which users can set to anything.
+func (t *trace) otherCAPIMachine(r *record) string {
+	name, owner := r.Tags[tagCAPIMachine], t.machine.Owner
+	if name == "" || owner.Convention != cleanup.CAPI || owner.Namespace == "" || slices.Contains(t.capiNames, name) {
+		return ""
+	}
+	if t.capiNameGiven && r.ID != t.named || !strings.HasPrefix(name, owner.Namespace+"/") {
+		return name
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package aws
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// notFoundCodes are the codes that say that a resource of this kind does not
+// exist. The suffix alone says nothing: the release of an address can fail with
+// its old interface's (hashicorp/terraform-provider-aws#49299).
+func notFoundCodes(kind graph.Kind) []string {
+	return map[graph.Kind][]string{
+		graph.VM:    {"InvalidInstanceID.NotFound"},
+		graph.Disk:  {"InvalidVolume.NotFound"},
+		graph.NIC:   {"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.NotFound"},
+		graph.IP:    {"InvalidAllocationID.NotFound", "InvalidAddressID.NotFound"},
+		SpotRequest: {"InvalidSpotInstanceRequestID.NotFound"},
+	}[kind]
+}
+
+// classify wraps an error. The same code means different things to different
+// calls; verb is empty for a read.
+func classify(verb cleanup.Verb, kind graph.Kind, err error) error {
+	if err == nil {
+		return nil
+	}
+	status := 0
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {
+		status = response.HTTPStatusCode()
+	}
+	answer, ok := errors.AsType[smithy.APIError](err)
+	if unreachable := facts.Unreachable(err); !ok && unreachable != nil {
+		return unreachable
+	}
+	switch {
+	case strings.Contains(err.Error(), "get identity: "): // The SDK has no type for it.
+		return &cleanup.Error{Class: cleanup.Denied, Message: "no credentials: " + facts.Brief(err.Error()), Err: err}
+	case !ok && status >= http.StatusInternalServerError:
+		return &cleanup.Error{Class: cleanup.Unavailable, Message: http.StatusText(status), Err: err}
+	case !ok:
+		return err
+	}
+	// What follows is a long token that differs each time.
+	message, _, _ := strings.Cut(answer.ErrorMessage(), " Encoded authorization failure message")
+	return &cleanup.Error{
+		Class:   classOf(verb, kind, status, answer.ErrorCode(), message),
+		Code:    answer.ErrorCode(),
+		Message: facts.Brief(message),
+		Err:     err,
+	}
+}
+
+func classOf(verb cleanup.Verb, kind graph.Kind, status int, code, message string) cleanup.Class {
+	is := func(codes ...string) bool { return slices.Contains(codes, code) }
+	deletes := func(k graph.Kind) bool { return verb == cleanup.Delete && kind == k }
+	switch {
+	case is("RequestLimitExceeded", "Throttling", "ThrottlingException", "EC2ThrottledException"):
+		return cleanup.Throttled
+	case is(notFoundCodes(kind)...):
+		return cleanup.NotFound
+	// The address was read a moment ago, so the credentials are good: it has
+	// just been released, or has only just been freed.
+	case deletes(graph.IP) && (is("AuthFailure", "InvalidAddress.NotFound") || is(notFoundCodes(graph.NIC)...)):
+		return cleanup.Busy
+	case is("UnauthorizedOperation", "AuthFailure", "RequestExpired", "Blocked", "OptInRequired", "ExpiredToken",
+		"InvalidClientTokenId", "SignatureDoesNotMatch", "MissingAuthenticationToken", "AccessDenied"):
+		return cleanup.Denied
+	case deletes(graph.VM) && is("OperationNotPermitted") && strings.Contains(strings.ToLower(message), "disableapi"):
+		return cleanup.Protected
+	case deletes(graph.NIC) && is("InvalidParameterValue") && strings.Contains(message, "in use"), // aws/amazon-vpc-cni-k8s#1399
+		is("VolumeInUse", "InvalidNetworkInterface.InUse", "InvalidIPAddress.InUse", "IncorrectState", "IncorrectInstanceState",
+			"IncorrectSpotRequestState", "ConcurrentTagAccess"),
+		verb == cleanup.ClearCascade && (is("InvalidInstanceAttributeValue", "InvalidAttachmentID.NotFound") || is(notFoundCodes(graph.NIC)...)):
+		return cleanup.Busy
+	case is("OperationNotPermitted", "UnsupportedOperation", "InvalidAddress.Locked", "TagLimitExceeded"):
+		return cleanup.Invalid
+	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+		return cleanup.Unavailable
+	}
+	return cleanup.Unknown
+}

@@ -1,0 +1,217 @@
+package aws
+
+import (
+	"context"
+	"slices"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// Observe implements [cleanup.Provider]. Its machines share their calls.
+func (p *Provider) Observe(ctx context.Context, queries []cleanup.Query) []cleanup.Observation {
+	inv := p.newInventory()
+	for {
+		traces := facts.Map(queries, inv.trace)
+		var wanted []lookup
+		for _, t := range traces {
+			wanted = append(wanted, t.wanted...)
+		}
+		if len(wanted) == 0 {
+			return facts.Map(traces, (*trace).assemble)
+		}
+		inv.fetch(ctx, wanted)
+	}
+}
+
+// trace follows one machine through the inventory as far as that reaches, and
+// notes the lookups that would take it further.
+type trace struct {
+	*inventory
+	identity
+	query cleanup.Query
+	// named is the instance that the provider ID names, if any.
+	named string
+
+	// members may be the machine's. order holds their IDs.
+	members map[string]*member
+	order   []string
+	wanted  []lookup
+	facts.Builder
+}
+
+type member struct {
+	*record
+	findable bool
+}
+
+func (inv *inventory) trace(q cleanup.Query) *trace {
+	t := &trace{inventory: inv, identity: identify(q.Machine), query: q, members: map[string]*member{}}
+	if q.Machine.ProviderID != "" {
+		t.named, _ = inv.parseProviderID(q.Machine.ProviderID)
+	}
+	if t.searchesForVMs() {
+		t.search(graph.VM)
+	}
+	if t.named != "" {
+		t.include(t.named, "").findable = true
+	}
+	for _, kind := range []graph.Kind{graph.Disk, graph.NIC, graph.IP} {
+		t.search(kind)
+	}
+	// An open request may have no instance at the moment.
+	if !slices.ContainsFunc(t.order, func(id string) bool { return t.members[id].Kind == graph.VM && t.members[id].State != graph.Gone }) {
+		t.search(SpotRequest)
+	}
+	for _, expected := range q.Machine.Expect {
+		if kindOfID(expected.Name) != "" {
+			t.include(expected.Name, "").findable = true
+		}
+	}
+	for _, ref := range q.Known {
+		if kindOfID(ref.ID) == ref.Kind {
+			t.include(ref.ID, "")
+		}
+	}
+	for i := 0; i < len(t.order); i++ {
+		t.expand(t.members[t.order[i]])
+	}
+	return t
+}
+
+// searchesForVMs is false while the one instance that is meant is there to be
+// read by its ID, so that a failing search cannot hold up its termination.
+func (t *trace) searchesForVMs() bool {
+	if t.named == "" || t.machine.AllInstances {
+		return true
+	}
+	a, answered := t.answer(byID(t.named))
+	vm := t.records[t.named]
+	return answered && a.err == nil && (vm == nil || vm.State == graph.Gone || vm.spotRequest != "")
+}
+
+// ask returns the IDs that a lookup found, if it has been answered. A failure
+// becomes a gap, which keeps holder, if given, from going.
+func (t *trace) ask(l lookup, holder string) (ids []string, ok bool) {
+	a, answered := t.answer(l)
+	switch {
+	case t.query.Skips(l.kind):
+	case !answered:
+		t.wanted = append(t.wanted, l)
+	case a.err != nil:
+		gap := cleanup.Gap{Kind: l.kind, Name: l.value, Err: a.err}
+		if holder != "" {
+			gap.Holder = refOf(holder)
+		}
+		if !slices.ContainsFunc(t.Gaps, func(g cleanup.Gap) bool { return g.Kind == gap.Kind && g.Name == gap.Name && g.Holder == gap.Holder }) {
+			t.Gaps = append(t.Gaps, gap)
+		}
+	default:
+		return a.ids, true
+	}
+	return nil, false
+}
+
+func refOf(id string) graph.Ref { return graph.Ref{Kind: kindOfID(id), ID: id} }
+
+// read returns a resource's record, or one that says why there is none.
+func (t *trace) read(id, holder string) *record {
+	placeholder := &record{Resource: graph.Resource{Ref: refOf(id), UID: id, State: graph.Unread}}
+	switch ids, ok := t.ask(byID(id), holder); {
+	case t.query.Skips(placeholder.Kind):
+		placeholder.State = graph.Skipped
+	case len(ids) > 0:
+		return t.records[id]
+	case ok:
+		placeholder.State = graph.Gone
+	}
+	return placeholder
+}
+
+func (t *trace) include(id, holder string) *member {
+	if t.members[id] == nil {
+		t.members[id] = &member{record: t.read(id, holder)}
+		t.order = append(t.order, id)
+	}
+	return t.members[id]
+}
+
+// search includes what has one of the machine's names in a tag that can mean it.
+func (t *trace) search(kind graph.Kind) {
+	values := slices.Concat(t.names, t.capiNames)
+	for _, expected := range t.machine.Expect {
+		if expected.Kind == kind && kindOfID(expected.Name) == "" {
+			values = append(values, expected.Name)
+		}
+	}
+	for _, value := range values {
+		ids, _ := t.ask(lookup{kind, byTagValue, value}, "")
+		for _, id := range ids {
+			if r := t.records[id]; t.bearsName(r) {
+				t.include(id, "").findable = true
+			}
+		}
+	}
+}
+
+func (t *trace) bearsName(r *record) bool {
+	return t.hasMachineTag(r) || t.claims(r) || r.Tags[cleanup.TagMachine] == t.machine.Name
+}
+
+// expand includes what a member leads to.
+func (t *trace) expand(m *member) {
+	for _, held := range m.holds {
+		if kindOfID(held.id) != "" {
+			t.include(held.id, m.ID)
+		}
+	}
+	for _, nic := range m.addressed {
+		ids, _ := t.ask(lookup{graph.IP, byInterface, nic}, m.ID)
+		for _, id := range ids {
+			t.include(id, "")
+		}
+	}
+	// A search can miss the holder, or it may have gone: only a read tells.
+	for _, holder := range m.heldBy {
+		if kindOfID(holder.id) != "" && t.members[holder.id] == nil && t.bearsName(t.read(holder.id, "")) {
+			t.include(holder.id, "")
+		}
+	}
+	switch {
+	case m.Kind == graph.VM:
+		t.includeMadeFor(m, graph.NIC, m.ID)
+		if t.machine.Owner.Convention == cleanup.CAPI {
+			t.includeMadeFor(m, graph.IP, capiAddressRole+m.ID)
+		}
+		if m.spotRequest != "" && !t.query.Skips(SpotRequest) {
+			if request := t.read(m.spotRequest, m.ID); request.persistent {
+				t.include(request.ID, m.ID)
+			}
+		}
+	case m.Kind == SpotRequest && m.persistent:
+		// A replacement may have no tags at all: hashicorp/terraform-provider-aws#38142.
+		ids, _ := t.ask(lookup{graph.VM, bySpotRequest, m.ID}, m.ID)
+		for _, id := range ids {
+			t.include(id, "")
+		}
+		if m.madeFor != "" {
+			// If reads do not show it yet, the request's last change bounds its launch.
+			if vm := t.include(m.madeFor, ""); vm.State == graph.Gone && vm.CloudState == "" {
+				vm.spotRequest, vm.Created = m.ID, m.changed
+			}
+		}
+	}
+}
+
+// includeMadeFor includes what bears an instance's ID. The CNI goes on making
+// and dropping interfaces until the end, so this is asked again once it has gone.
+func (t *trace) includeMadeFor(vm *member, kind graph.Kind, value string) {
+	ids, _ := t.ask(lookup{kind, byTagValue, value}, "")
+	for _, id := range ids {
+		if t.records[id].madeFor == vm.ID {
+			found := t.include(id, "")
+			found.findable = found.findable || vm.ID == t.named
+		}
+	}
+}
