@@ -1,0 +1,102 @@
+package gcp
+
+import (
+	"context"
+
+	compute "cloud.google.com/go/compute/apiv1"
+	"cloud.google.com/go/compute/apiv1/computepb"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// Apply implements [cleanup.Provider].
+func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return p.apply(ctx, action) })
+}
+
+// target is the incarnation that an action is about. Every write names it by
+// its numeric id, and so cannot reach a successor with the same name.
+type target struct {
+	resourceID
+	uid string
+}
+
+func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Outcome {
+	id, ok := parseID(action.Resource.ID)
+	t := target{id, action.Resource.UID}
+	switch kind := id.kind(); {
+	case !ok || !p.reaches(id) || kind == "" || kind != action.Resource.Kind:
+	case !only(t.uid, digits):
+		return cleanup.Outcome{Err: &cleanup.Error{Class: cleanup.Invalid, Message: "its numeric id is not known"}}
+	case action.Verb == cleanup.Delete:
+		return t.outcome(p.delete(ctx, t, action))
+	case action.Verb == cleanup.Mark && kind != graph.VM:
+		return t.outcome(p.mark(ctx, t, action))
+	case action.Verb == cleanup.Unprotect && kind == graph.VM:
+		return t.outcome(p.instances.SetDeletionProtection(ctx, &computepb.SetDeletionProtectionInstanceRequest{
+			Project: t.project, Zone: t.location, Resource: t.uid, RequestId: optional(action.RequestID),
+			DeletionProtection: new(false), // Left out, it means true.
+		}, noRetry()))
+	case action.Verb == cleanup.ClearCascade && kind == graph.VM:
+		return p.clearCascade(ctx, t, action)
+	}
+	return cleanup.Outcome{Err: facts.Unsupported(action)}
+}
+
+// outcome keeps an operation's path instead of the SDK's handle, whose Wait sleeps.
+func (t target) outcome(started *compute.Operation, err error) cleanup.Outcome {
+	if err != nil {
+		return cleanup.Outcome{Err: classify(err, t.resourceID, t.named(t.uid))}
+	}
+	op := newOperation(t.resourceID, started.Proto())
+	// Unavailable as an answer would mean that the call's effect is unknown, and
+	// its request ID would then replay this failure for good (openshift/installer#10586).
+	if op.running || cleanup.ClassOf(op.err) == cleanup.Unavailable {
+		return cleanup.Outcome{Operation: op.id.String()}
+	}
+	return cleanup.Outcome{Err: op.err}
+}
+
+func (p *Provider) delete(ctx context.Context, t target, action cleanup.Action) (*compute.Operation, error) {
+	requestID := optional(action.RequestID)
+	switch {
+	case t.kind() == graph.VM:
+		return p.instances.Delete(ctx, &computepb.DeleteInstanceRequest{
+			Project: t.project, Zone: t.location, Instance: t.uid, RequestId: requestID, NoGracefulShutdown: optional(action.Force),
+		}, noRetry())
+	case t.kind() == graph.Disk && t.regional:
+		return p.regionDisks.Delete(ctx, &computepb.DeleteRegionDiskRequest{Project: t.project, Region: t.location, Disk: t.uid, RequestId: requestID}, noRetry())
+	case t.kind() == graph.Disk:
+		return p.disks.Delete(ctx, &computepb.DeleteDiskRequest{Project: t.project, Zone: t.location, Disk: t.uid, RequestId: requestID}, noRetry())
+	}
+	// The API releases an address that an instance has:
+	// https://docs.cloud.google.com/vpc/docs/reserve-static-internal-ip-address.
+	switch now, err := p.reread(ctx, t); {
+	case err != nil:
+		return nil, err
+	case len(now.users) > 0:
+		return nil, &cleanup.Error{Class: cleanup.Busy, Message: "it is in use by " + facts.Brief(now.users[0])}
+	case now.CloudState == "IN_USE":
+		return nil, &cleanup.Error{Class: cleanup.Busy, Message: "it is in use"}
+	}
+	return p.addresses.Delete(ctx, &computepb.DeleteAddressRequest{Project: t.project, Region: t.location, Address: t.uid, RequestId: requestID}, noRetry())
+}
+
+func (p *Provider) reread(ctx context.Context, t target) (record, error) {
+	now, err := p.read(ctx, t.resourceID)
+	if err == nil && now.UID != t.uid {
+		err = facts.Changed("another one has taken its name")
+	}
+	return now, err
+}
+
+// optional leaves a zero value out of a request.
+func optional[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

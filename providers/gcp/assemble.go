@@ -1,0 +1,57 @@
+package gcp
+
+import (
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// assemble turns the records into the graph's resources and edges.
+func (o *observer) assemble() {
+	for _, l := range o.order {
+		if l.record.State != "" && l.record.State != graph.Skipped {
+			l.record.takeIn(o.operations)
+			o.Put(o.described(l))
+			o.Notes = append(o.Notes, l.record.notes...)
+		}
+	}
+	// A switched-off kind appears only where the instance names it.
+	for _, a := range o.vm.record.attachments {
+		disk := o.leads[a.disk]
+		facts.Hold(o.Ensure(o.described(disk)), o.hold(a, disk.record))
+	}
+	for _, l := range o.order {
+		r := l.record
+		if r.Kind == graph.IP && r.State.Exists() && o.onInstance(r) {
+			facts.Hold(o.Get(r.Ref), graph.Hold{Holder: o.vm.record.Ref})
+		}
+		for _, link := range r.users {
+			// A disk's stale user is no attachment, and as one it would pass for an
+			// attachment with autoDelete off. The cloud refuses to delete a disk in
+			// use, but may release an address, which therefore waits for its user.
+			if user := o.user(link); user.State != graph.Gone || r.Kind == graph.IP {
+				facts.Hold(o.Get(r.Ref), graph.Hold{Holder: o.Ensure(user).Ref})
+			}
+		}
+	}
+}
+
+// described adds to a record the evidence about this machine.
+func (o *observer) described(l *lead) graph.Resource {
+	m, r := o.query.Machine, l.record.Resource
+	r.Evidence = l.record.evidence(m.Owner)
+	r.Evidence.ExpectedName, r.Evidence.Claimed, r.Evidence.Findable = l.expected, l.claimed, l.findable
+	if l == o.vm {
+		r.Evidence.NamedByProviderID = m.ProviderID != ""
+		if r.State.Exists() {
+			r.ProviderID = providerID(m.Owner.Convention, l.id)
+		}
+	}
+	return r
+}
+
+func (o *observer) hold(a attachment, disk record) graph.Hold {
+	vm := o.vm.record
+	hold := graph.Hold{Holder: vm.Ref, Slot: a.device, Cascade: a.autoDelete, CreatedWith: disk.madeWith(vm)}
+	hold.NameFits = hold.CreatedWith && o.query.Machine.Owner.Convention != "" && furtherDisk(vm.Name, disk.Name)
+	return hold
+}

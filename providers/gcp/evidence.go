@@ -1,0 +1,87 @@
+package gcp
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+func tagRules() facts.TagRules {
+	return facts.TagRules{
+		Cluster: func(key, value string) string {
+			switch {
+			case key == mcmClusterLabel, key == "goog-k8s-cluster-name":
+				return value
+			case value == "shared":
+				return ""
+			}
+			return facts.After(key, mcmClusterPrefix, capiClusterPrefix)
+		},
+		// GKE's label, and the CSI driver's description keys as a label can spell them.
+		VolumePrefixes: []string{"goog-gke-volume", "kubernetes-io-created-for-", "storage-gke-io-created-by"},
+	}
+}
+
+// evidence returns what a record shows about an owner, whichever machine is meant.
+func (r record) evidence(owner cleanup.Owner) graph.Evidence {
+	tags := r.Tags
+	switch {
+	case owner.Convention != cleanup.MCM:
+	case r.Kind == graph.VM:
+		tags = r.networkTags
+	default:
+		owner.Tags = mcmLabels(owner.Tags, tags[mcmClusterLabel])
+	}
+	e := tagRules().Evidence(owner, tags)
+	e.PersistentVolume = cmp.Or(r.Evidence.PersistentVolume, e.PersistentVolume)
+	e.ManagedBy, e.Retainable = r.Evidence.ManagedBy, r.Kind == graph.Disk
+	return e
+}
+
+// mcmLabels restates an MCM owner for what has no network tags. The label holds
+// one cluster, so of several in the owner the one that is seen counts.
+func mcmLabels(ownerTags map[string]string, seen string) map[string]string {
+	labels := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(ownerTags)) {
+		switch cluster := facts.After(key, mcmClusterPrefix); {
+		case cluster == "":
+			labels[key] = ownerTags[key]
+		case cluster == seen || labels[mcmClusterLabel] == "":
+			labels[mcmClusterLabel] = cluster
+		}
+	}
+	return labels
+}
+
+// Only timestamps show that an insert made a disk. The window opens late because
+// a user's own disk is often made seconds before the instance that attaches it.
+const (
+	madeBeforeInstance = time.Second
+	madeAfterInstance  = 30 * time.Second
+)
+
+// madeWith reports whether the disk was made, and last attached, by vm's insert.
+func (r record) madeWith(vm record) bool {
+	during := func(t time.Time) bool {
+		age := t.Sub(vm.Created)
+		return age >= -madeBeforeInstance && age <= madeAfterInstance
+	}
+	return !vm.Created.IsZero() && during(r.Created) && (r.lastAttach.IsZero() || during(r.lastAttach))
+}
+
+// furtherDisk reports whether Compute Engine gives this name to an unnamed disk
+// of vm other than the first.
+func furtherDisk(vm, name string) bool {
+	number, ok := strings.CutPrefix(name, vm+"-")
+	return ok && only(number, digits)
+}
+
+// uses reports whether one of the instance's interfaces has the address's IP.
+// An internal IP repeats from one subnetwork to the next.
+func (r record) uses(address record) bool { return slices.Contains(r.ips, address.ip) }

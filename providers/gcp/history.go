@@ -1,0 +1,69 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// readHistory lists the operations of the instance or, if there is none, those
+// on the names that the machine would have.
+func (o *observer) readHistory(ctx context.Context) {
+	switch vm := o.vm.record; {
+	case vm.State == graph.Gone:
+		o.findCreate(ctx)
+	case vm.State.Exists():
+		// By id, since the link of a call that used the id may not hold the name.
+		o.listHistory(ctx, fmt.Sprintf("targetId = %q", vm.UID), cleanup.Gap{Holder: vm.Ref},
+			"a delete or an update that somebody else began is missed")
+	}
+}
+
+// listHistory degrades to a note on a refusal, as drivers' roles often lack the permission.
+func (o *observer) listHistory(ctx context.Context, filter string, gap cleanup.Gap, consequence string) {
+	var err error
+	o.operations, err = o.listOperations(ctx, filter)
+	switch {
+	case refusedForGood(err):
+		o.Notes = append(o.Notes, fmt.Sprintf("the zone's operations could not be listed (%v), so %s", err, consequence))
+	case err != nil:
+		gap.Name, gap.Err = "operations on "+o.vm.id.name, err
+		o.Gaps = append(o.Gaps, gap)
+	}
+}
+
+// findCreate looks for an insert whose resource still gives 404:
+// GoogleCloudPlatform/compute-image-tools#542.
+func (o *observer) findCreate(ctx context.Context) {
+	var targets []resourceID
+	for _, l := range o.order {
+		if l.expected && !l.id.regional && !o.query.Skips(l.id.kind()) {
+			targets = append(targets, l.id)
+		}
+	}
+	ends := facts.Map(targets, func(id resourceID) string { return id.collection + "/" + id.name })
+	o.listHistory(ctx, fmt.Sprintf(`targetLink eq ".*/(%s)"`, strings.Join(ends, "|")), cleanup.Gap{Kind: graph.VM},
+		"a create that is under way is missed")
+
+	landed := false
+	for _, op := range o.operations {
+		switch {
+		case op.kind != opInsert || !slices.Contains(targets, op.target):
+		case op.running:
+			o.CreateInFlight = op.id.name
+		case op.succeeded() && op.target == o.vm.id:
+			landed = landed || !slices.ContainsFunc(o.operations, func(later operation) bool {
+				return later.kind == opDelete && later.targetID == op.targetID && later.succeeded()
+			})
+		}
+	}
+	if landed {
+		// The insert may have ended between the 404 and the list.
+		o.readInstance(ctx)
+	}
+}

@@ -1,0 +1,86 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// joinTokens makes one token of the paths of all the operations that an action started.
+func joinTokens(tokens []string) string { return strings.TrimSpace(strings.Join(tokens, " ")) }
+
+func (p *Provider) parseToken(token string) (ids []resourceID) {
+	for text := range strings.FieldsSeq(token) {
+		id, ok := parseID(text)
+		if !ok || id.collection != operations || !p.reaches(id) {
+			return nil
+		}
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// pollOperations reports on the query's operations, and gets those that were not
+// listed. One that cannot be read, or has expired, is left out: it shows nothing
+// about its resource.
+func (o *observer) pollOperations(ctx context.Context) {
+	var unlisted []resourceID
+	for _, asked := range o.query.Operations {
+		target, _ := parseID(asked.Resource.ID)
+		if l := o.leads[target]; l == nil || !l.record.State.Exists() || l.record.Kind == graph.Disk && l.record.State == graph.Deleting {
+			continue // The resource tells all.
+		}
+		for _, id := range o.parseToken(asked.Token) {
+			if _, listed := o.operation(id); !listed {
+				unlisted = append(unlisted, id)
+			}
+		}
+	}
+	polled := make([]operation, len(unlisted))
+	errs := parallel.Each(len(unlisted), facts.Parallelism, func(i int) (err error) {
+		polled[i], err = o.readOperation(ctx, unlisted[i])
+		return err
+	})
+	for i, err := range errs {
+		switch {
+		case err == nil:
+			o.operations = append(o.operations, polled[i])
+		case refusedForGood(err):
+			o.Notes = append(o.Notes, fmt.Sprintf("an operation could not be read (%v), so the cause of a failure is missed", err))
+		}
+	}
+	for _, asked := range o.query.Operations {
+		if progress, known := o.progress(asked.Token); known {
+			o.Report(asked.Token, progress)
+		}
+	}
+}
+
+func (o *observer) progress(token string) (cleanup.Progress, bool) {
+	ids := o.parseToken(token)
+	complete := len(ids) > 0
+	var err error
+	for _, id := range ids {
+		op, ok := o.operation(id)
+		if op.running {
+			return cleanup.Progress{Running: true}, true
+		}
+		complete, err = complete && ok, cmp.Or(err, op.err)
+	}
+	return cleanup.Progress{Err: err}, complete
+}
+
+func (o *observer) operation(id resourceID) (operation, bool) {
+	i := slices.IndexFunc(o.operations, func(op operation) bool { return op.id == id })
+	if i < 0 {
+		return operation{}, false
+	}
+	return o.operations[i], true
+}

@@ -1,0 +1,36 @@
+package gcp
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+const providerIDScheme = "gce://"
+
+// parseProviderID returns the instance's name from MCM's form, which has three
+// slashes, or from that of Cluster API and the cloud controller, which has two.
+func (p *Provider) parseProviderID(text string) (string, error) {
+	path, ok := strings.CutPrefix(text, providerIDScheme)
+	s := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	switch {
+	case !ok || len(s) != 3 || s[0] == "" || s[1] == "" || !isName(s[2]):
+		return "", fmt.Errorf("the provider ID %q is neither gce://<project>/<zone>/<name> nor gce:///<project>/<zone>/<name>", text)
+	case s[0] != p.project:
+		return "", fmt.Errorf("the provider ID names project %q, and the provider is for %s", s[0], p.project)
+	case s[1] != p.zone:
+		// A read in the wrong zone gives the same 404 as an instance that has gone.
+		return "", fmt.Errorf("the provider ID names zone %q, and the provider is for %s", s[1], p.zone)
+	}
+	return s[2], nil
+}
+
+// providerID spells an instance's provider ID as the convention does.
+func providerID(convention cleanup.Convention, vm resourceID) string {
+	path := vm.project + "/" + vm.location + "/" + vm.name
+	if convention == cleanup.MCM {
+		path = "/" + path
+	}
+	return providerIDScheme + path
+}
