@@ -1,0 +1,10 @@
+package gcp_test
+
+import (
+	"testing"
+
+	"github.com/machinegraph/machinegraph/internal/scenario/gcp"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+)
+
+func TestScenarios(t *testing.T) { scenariotest.Run(t, gcp.All(), gcp.Switches()) }
