@@ -136,3 +136,25 @@ func (o Observation) unclassified() (errs []error) {
 	}
 	return errs
 }
+
+// call makes one call to the provider, under the engine's bounds.
+func (e *Engine) call(ctx context.Context, f func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, e.callTimeout)
+	defer cancel()
+	return timeoutAsUnavailable(parallel.Contain(func() error { return f(ctx) }))
+}
+
+// abilityOf finds an optional interface on a provider, or on one that it wraps.
+func abilityOf[Ability any](provider Provider) (ability Ability, ok bool) {
+	for provider != nil {
+		if ability, ok = provider.(Ability); ok {
+			return ability, true
+		}
+		wrapper, wraps := provider.(interface{ Unwrap() Provider })
+		if !wraps {
+			break
+		}
+		provider = wrapper.Unwrap()
+	}
+	return ability, false
+}

@@ -16,6 +16,13 @@ type situation struct {
 	seen    Observation
 	history *history
 	now     time.Time
+
+	// clearing is set when the aim is a clean start for a create, not a teardown.
+	clearing bool
+	// vetting, if set, confines a sweep to what it has found old enough.
+	vetting *vetting
+	// ownCreate is what this process knows of the machine's last create.
+	ownCreate createRecord
 }
 
 // decision is what to send now, and the state of the teardown until then.
@@ -24,6 +31,9 @@ type decision struct {
 	actions []Action
 	result  Result
 	clocks  map[clockKey]time.Time
+	// handsOff is set if the machine turned out to be none of this pass's business,
+	// and names the resource that shows it. There are then no actions.
+	handsOff *graph.Resource
 }
 
 // decide holds all policy. It is pure: it does no I/O, reads no clock and
@@ -86,10 +96,15 @@ func newPlanner(s situation) *planner {
 func (p *planner) going(r graph.Resource) bool { return r.State.Exists() && p.judge.owns(r.Ref) }
 
 func (p *planner) decide() decision {
+	if i := slices.IndexFunc(p.judge.resources, func(r graph.Resource) bool { return p.stands(r) || p.unvetted(r) }); i >= 0 {
+		return decision{judge: p.judge, clocks: p.clocks, handsOff: &p.judge.resources[i]}
+	}
 	for _, r := range p.judge.resources {
 		switch verdict := p.judge.verdicts[r.Ref]; {
 		case p.judge.withheld(r):
 			p.add(blocked(r, BlockedNotOwned, fmt.Sprintf("it may not be deleted: %s; put that right, or delete it by hand", verdict.Detail)))
+		case p.reused(r):
+			p.awaitReusable(r)
 		case p.going(r):
 			p.add(p.advance(r))
 		case r.State.Exists() && verdict.Ownership == Undecided:
@@ -121,6 +136,9 @@ func (p *planner) advance(r graph.Resource) holdup {
 	if r.Kind != graph.VM && !p.ahead[r.Ref] && p.vmUncertain() {
 		return dependent(r, "it stays until it is certain that no VM has it")
 	}
+	if p.clearing && r.State == graph.Creating {
+		return waiting(r, WaitCreate, "it is still being created", p.now.Add(pollDelay(0, r.Ref)))
+	}
 	if h, ok := p.obstructed(r); ok {
 		return h
 	}
@@ -140,7 +158,7 @@ func (p *planner) advance(r graph.Resource) holdup {
 func (p *planner) waitsFor(r graph.Resource) []graph.Ref {
 	var refs []graph.Ref
 	for _, ref := range r.Predecessors() {
-		if before := p.judge.byRef[ref]; p.going(before) || before.State == graph.Unread {
+		if before := p.judge.byRef[ref]; p.going(before) && !p.reused(before) || before.State == graph.Unread {
 			refs = append(refs, ref)
 		}
 	}

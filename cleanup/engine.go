@@ -60,11 +60,11 @@ func (e *Engine) Step(ctx context.Context, machine Machine) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{RetryAfter: minRetry}
-	if waitErr := e.withTurn(ctx, m, func(r *record) { result, err = e.pass(ctx, m, r) }); waitErr != nil {
-		return result, waitErr
+	j := &job{machine: m}
+	if err := e.withTurn(ctx, m, func(r *record) { j.record = r; e.pass(ctx, j) }); err != nil {
+		return Result{RetryAfter: minRetry}, err
 	}
-	return result, err
+	return j.result, j.err
 }
 
 // Run calls [Engine.Step] until the result is Done or Stalled, or ctx ends. A

@@ -12,6 +12,13 @@ var (
 	// ErrBadInput is wrapped by errors about a machine, an owner or an option.
 	// No call was made.
 	ErrBadInput = errors.New("bad input")
+	// ErrTearingDown is what [Engine.Create] returns for a machine that is being torn down.
+	ErrTearingDown = errors.New("the machine is being torn down")
+	// ErrVanished is what [Engine.Create] returns for a machine whose recorded VM
+	// is gone. A machine that once ran is not built again under its name.
+	ErrVanished = errors.New("the VM that the provider ID names is gone")
+	// ErrSweepRefused is wrapped by the error of a sweep that does not trust its input. It changed nothing.
+	ErrSweepRefused = errors.New("sweep refused")
 	// ErrPanic is wrapped by the error that a panic in a provider becomes.
 	ErrPanic = parallel.ErrPanic
 )

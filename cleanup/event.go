@@ -15,7 +15,7 @@ const (
 	EventObserved EventType = "observed"
 	// EventAction follows each action. Err is nil if the cloud accepted it.
 	EventAction EventType = "action"
-	// EventPass ends a pass, with its Result.
+	// EventPass ends a pass of a teardown, with its Result.
 	EventPass EventType = "pass"
 )
 

@@ -20,6 +20,9 @@ type history struct {
 	// clocks hold the start of each wait that has a limit.
 	clocks map[clockKey]time.Time
 
+	// claimedUntil is how long creates of the machine are refused without another pass.
+	claimedUntil time.Time
+
 	failedReads int
 	// pausedUntil is when a throttled read may be repeated. Until then a pass
 	// makes no call and repeats the last result.
@@ -124,7 +127,9 @@ func (h *history) observed(seen Observation, now time.Time) {
 		case progress.RetryAfter > 0:
 			a.askAfter = now.Add(progress.RetryAfter)
 		case progress.Err != nil:
-			a.operation, a.requestID, a.failed = "", "", true
+			// One that was only turned away says nothing about the resource being stuck.
+			class := ClassOf(progress.Err)
+			a.operation, a.requestID, a.failed = "", "", a.failed || class != Busy && class != Throttled
 			a.refused(key, progress.Err, now)
 		default:
 			// It succeeded, so a read that does not show it is stale.
@@ -187,6 +192,9 @@ func (h *history) retryRefusals(match func(attemptKey, error) bool) {
 
 // decided keeps what a decision learned.
 func (h *history) decided(d decision, scope Scope, now time.Time) {
+	if d.handsOff != nil {
+		return
+	}
 	h.clocks = d.clocks
 	h.kept = slices.DeleteFunc(slices.Clone(d.result.Kept), func(item Item) bool {
 		// If what a search finds is missing from a later graph, it has gone.

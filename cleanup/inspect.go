@@ -58,7 +58,9 @@ func (e *Engine) look(ctx context.Context, machine Machine) (situation, error) {
 		return situation{}, err
 	}
 	s := situation{machine: m, scope: e.scope, policy: e.policy}
-	if err := e.withTurn(ctx, m, func(r *record) { s.history = r.history(m, e.clock.Now()).clone() }); err != nil {
+	if err := e.withTurn(ctx, m, func(r *record) {
+		s.history, s.ownCreate = r.history((&job{machine: m}).historyKey(), e.clock.Now()).clone(), e.memory.createOf(r)
+	}); err != nil {
 		return situation{}, err
 	}
 	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, e.clock.Now())})[0]

@@ -56,6 +56,14 @@ type Machine struct {
 	// outlived its VM is deleted only if it is expected or bears the machine mark.
 	NothingRetained bool `json:"nothingRetained,omitempty"`
 
+	// Reuse lists the leftovers that the driver's create picks up again, so that
+	// [Engine.Create] leaves them if they are sound. An entry with no name
+	// stands for its whole kind. A teardown ignores it.
+	Reuse []Expected `json:"reuse,omitempty"`
+	// UID tells this machine from an earlier one of the same name, as a
+	// Kubernetes object's does. It goes into a create's token and nowhere else.
+	UID string `json:"uid,omitempty"`
+
 	// LastCreate is the latest time at which a create may have been sent. The
 	// absence of a VM is believed only once the settle window has passed since
 	// then. If it is zero there is no window, and the result says so.
@@ -96,6 +104,11 @@ func (m Machine) check() error {
 			return err
 		}
 	}
+	for _, reuse := range m.Reuse {
+		if reuse.Kind == "" || reuse.Kind == graph.VM {
+			return fmt.Errorf("an entry of Reuse has the kind %q, which no leftover has", reuse.Kind)
+		}
+	}
 	for _, keep := range m.Keep {
 		// An entry that silently matched nothing would cost the resource that it was to save.
 		if err := checkText("an entry of Keep", keep); err != nil {
@@ -115,6 +128,11 @@ func checkText(what, text string) error {
 		return fmt.Errorf("%s, %q, holds a character that does not print", what, text)
 	}
 	return nil
+}
+
+// narrowed reports whether only the VM that the provider ID names is meant.
+func (m Machine) narrowed(scope Scope) bool {
+	return scope.Twins && m.ProviderID != "" && !m.AllInstances
 }
 
 // keeps errs towards keeping: any spelling that can mean r does.

@@ -116,7 +116,7 @@ func (p *planner) markKept(r graph.Resource) (holdup, bool) {
 // stage will need, and the keep marks of what has lost its holder already.
 // A machine that is blocked is left as it is.
 func (p *planner) markAhead() {
-	if p.vmUncertain() || slices.ContainsFunc(p.holdups, func(h holdup) bool { return h.blocked && h.Kind == graph.VM }) {
+	if p.clearing && len(p.vms) == 0 || p.vmUncertain() || slices.ContainsFunc(p.holdups, func(h holdup) bool { return h.blocked && h.Kind == graph.VM }) {
 		return
 	}
 	for _, r := range p.judge.resources {

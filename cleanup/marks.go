@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // The tags that the engine writes. Their keys and values are legal on every
@@ -17,6 +19,12 @@ const (
 	TagOwner   = "machinegraph-owner"
 	// TagInstance holds the unique id of the VM that had the resource when it was marked.
 	TagInstance = "machinegraph-instance"
+	// TagRetains comes with the machine mark from a create whose spec may retain
+	// a disk. One set of tags goes on all its disks, so there the mark does not
+	// show that a disk which has outlived its VM may go.
+	TagRetains = "machinegraph-retains"
+	// TagSeen holds when a sweep first saw a resource whose age the cloud does not tell.
+	TagSeen = "machinegraph-seen"
 	// TagKeep is the keep mark. Whatever its value, the resource is never
 	// deleted, so a person can set it too.
 	TagKeep = "machinegraph-keep"
@@ -44,7 +52,8 @@ func sameNamespace(a, b string) bool {
 // marks are the engine's own tags on a resource.
 type marks struct {
 	machine, owner, instance string
-	keep                     bool
+	keep, retains            bool
+	seen                     time.Time
 }
 
 // readMarks ignores the case of keys, which some clouds do not preserve.
@@ -58,6 +67,12 @@ func readMarks(tags map[string]string) marks {
 			m.owner = value
 		case TagInstance:
 			m.instance = value
+		case TagRetains:
+			m.retains = true
+		case TagSeen:
+			if seconds, err := strconv.ParseInt(strings.TrimPrefix(value, markVersion+"-"), 10, 64); err == nil {
+				m.seen = time.Unix(seconds, 0)
+			}
 		case TagKeep:
 			m.keep = true
 		}
@@ -74,3 +89,15 @@ func machineMark(m Machine, instance string) map[string]string {
 }
 
 func keepMark() map[string]string { return map[string]string{TagKeep: markVersion} }
+
+func createTags(m Machine) map[string]string {
+	tags := machineMark(m, "")
+	if !m.NothingRetained {
+		tags[TagRetains] = markVersion
+	}
+	return tags
+}
+
+func seenMark(now time.Time) map[string]string {
+	return map[string]string{TagSeen: fmt.Sprintf("%s-%d", markVersion, now.Unix())}
+}

@@ -1,8 +1,10 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 )
@@ -25,13 +27,43 @@ type record struct {
 	// turn is held for a pass, so that two callers do not send the same calls.
 	// It is a channel so that the wait can end with a context.
 	turn chan struct{}
-	// histories is guarded by turn. Requests that mean different resources by
+	// histories and sightings are guarded by turn. Requests that mean different resources by
 	// one name have one each: what one showed to be owned proves nothing to another.
 	histories map[string]*history
+
+	// sightings are when a sweep first saw each resource that it could not tag, by UID.
+	sightings map[string]time.Time
 
 	// These are guarded by memory.mu.
 	users   int
 	touched time.Time
+	create  createRecord
+}
+
+// createRecord is what this process knows of a machine's creates.
+type createRecord struct {
+	running bool
+	// returned is when the last create function returned, and providerID is what it made.
+	returned   time.Time
+	providerID string
+	// failed is set once one has returned an error: a VM may have come of that too.
+	failed bool
+	// firstToken is the lowest token that no error has shown to be spent.
+	firstToken int
+	// contested is since when the cloud has refused that token as another request's.
+	contested time.Time
+}
+
+func (m *memory) createOf(r *record) createRecord {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return r.create
+}
+
+func (m *memory) updateCreate(r *record, update func(*createRecord)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	update(&r.create)
 }
 
 // open returns the machine's record, which stays in memory until it is closed.
@@ -60,25 +92,39 @@ func (m *memory) close(r *record, now time.Time) {
 	defer m.mu.Unlock()
 	r.users--
 	r.touched = now
-	if r.users == 0 && len(r.histories) == 0 {
+	if r.users == 0 && len(r.histories) == 0 && len(r.sightings) == 0 && r.create == (createRecord{}) {
 		delete(m.machines, r.key)
 	}
 }
 
+// open returns a machine's record, and a function that closes it.
+func (e *Engine) open(m Machine) (*record, func()) {
+	r := e.memory.open(machineKey{e.scope.Key, m.Owner.id(), m.Name}, e.clock.Now())
+	return r, func() { e.memory.close(r, e.clock.Now()) }
+}
+
 // withTurn runs f as the machine's only pass.
 func (e *Engine) withTurn(ctx context.Context, m Machine, f func(*record)) error {
-	r := e.memory.open(machineKey{e.scope.Key, m.Owner.id(), m.Name}, e.clock.Now())
-	defer func() { e.memory.close(r, e.clock.Now()) }()
+	r, closeRecord := e.open(m)
+	defer closeRecord()
+	return withTurns(ctx, []*record{r}, func() { f(r) })
+}
+
+// withTurns takes the turns in one order, so that two sweeps cannot wait for each other.
+func withTurns(ctx context.Context, records []*record, f func()) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	select {
-	case r.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	byName := func(a, b *record) int { return cmp.Compare(a.key.name, b.key.name) }
+	for _, r := range slices.Compact(slices.SortedFunc(slices.Values(records), byName)) {
+		select {
+		case r.turn <- struct{}{}:
+			defer func() { <-r.turn }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
-	defer func() { <-r.turn }()
-	f(r)
+	f()
 	return nil
 }
 
@@ -87,10 +133,20 @@ func (m Machine) meaning() string {
 	return fmt.Sprintf("%q %q %q %v %v", m.Owner.Convention, m.ProviderID, m.Expect, m.AllInstances, m.NothingRetained)
 }
 
-// history returns the history of m's teardown, or a new one that is not yet stored.
-func (r *record) history(m Machine, now time.Time) *history {
-	if h, ok := r.histories[m.meaning()]; ok {
+// history returns the history under a key, or a new one that is not yet stored.
+func (r *record) history(key string, now time.Time) *history {
+	if h, ok := r.histories[key]; ok {
 		return h
 	}
 	return newHistory(now)
+}
+
+// tearingDown reports whether somebody is still at work on a teardown of the machine.
+func (r *record) tearingDown(now time.Time) bool {
+	for _, h := range r.histories {
+		if now.Before(h.claimedUntil) {
+			return true
+		}
+	}
+	return false
 }

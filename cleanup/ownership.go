@@ -46,7 +46,7 @@ func newJudge(s situation) *judge {
 	j := &judge{
 		machine:   s.machine,
 		ownerID:   s.machine.Owner.id(),
-		narrowed:  s.scope.Twins && s.machine.ProviderID != "" && !s.machine.AllInstances,
+		narrowed:  s.machine.narrowed(s.scope),
 		earlier:   s.history.owned,
 		resources: s.seen.Graph.Resources(),
 		byRef:     map[graph.Ref]graph.Resource{},
@@ -163,7 +163,8 @@ func (j *judge) retained(r graph.Resource) (Verdict, bool) {
 }
 
 func (j *judge) maybeRetained(r graph.Resource) bool {
-	return r.Evidence.Retainable && len(r.Holds) == 0 && !r.Evidence.Claimed && !j.machine.NothingRetained && !j.marked(r)
+	vouched := r.Evidence.Claimed || j.machine.NothingRetained || j.confirmed(r) || j.marked(r) && !readMarks(r.Tags).retains
+	return r.Evidence.Retainable && len(r.Holds) == 0 && !vouched
 }
 
 // proof holds the reasons to own.

@@ -24,7 +24,9 @@ const (
 	repeatOverdue = 5 * time.Minute
 	// blockedRetry is how often to look whether a person has acted.
 	blockedRetry = time.Minute
-	minRetry     = 500 * time.Millisecond
+	// claimGrace is how late a teardown's next pass may be. MCM's longest pause is 10 minutes.
+	claimGrace = 15 * time.Minute
+	minRetry   = 500 * time.Millisecond
 )
 
 // pace is an exponential backoff's first and longest delay.

@@ -6,71 +6,144 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
 )
 
-// pass observes, decides and acts. The caller holds the record's turn.
-func (e *Engine) pass(ctx context.Context, m Machine, r *record) (Result, error) {
-	now := e.clock.Now()
-	h := r.history(m, now)
-	r.histories[m.meaning()] = h
-	if pause := h.pausedUntil.Sub(now); pause > 0 {
-		result := h.last.clone()
-		result.RetryAfter = pause
-		return result, nil
-	}
-	emit := func(event Event) {
-		event.Time, event.Machine = e.clock.Now(), m
-		event.Elapsed = event.Time.Sub(h.started)
-		e.emit(ctx, event)
-	}
+// job is one machine's part in a pass.
+type job struct {
+	machine  Machine
+	record   *record
+	clearing bool
+	vetting  *vetting
 
-	began := now
-	seen := e.observe(ctx, []Query{h.query(m, e.skip, now)})[0]
-	h.observed(seen, e.clock.Now())
-	emit(Event{Type: EventObserved, Err: seen.firstErr()})
-	failures := seen.unclassified()
+	// These are the outcome of the last pass. situation and decision are unset
+	// if it made no call.
+	situation situation
+	decision  decision
+	result    Result
+	err       error
+}
 
+func (j *job) historyKey() string {
+	return fmt.Sprint(j.clearing, j.vetting != nil, j.machine.meaning())
+}
+
+// pass observes, decides and acts, for several machines at once so that their
+// calls can be batched. The caller holds their records' turns.
+func (e *Engine) pass(ctx context.Context, jobs ...*job) {
+	began := e.clock.Now()
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !e.begin(ctx, j, began) })
+
+	queries := make([]Query, len(jobs))
+	for i, j := range jobs {
+		queries[i] = j.situation.history.query(j.machine, e.skip, began)
+	}
+	for i, seen := range e.observe(ctx, queries) {
+		j := jobs[i]
+		j.situation.seen, j.err = seen, errors.Join(seen.unclassified()...)
+		j.situation.history.observed(seen, e.clock.Now())
+		e.report(ctx, j, Event{Type: EventObserved, Err: seen.firstErr()})
+	}
 	// An answer can free another action, as a refused mark frees a delete. To go
 	// on at once lets a teardown advance even if every pass is an engine's first.
-	var d decision
-	for {
-		now = e.clock.Now()
-		d = decide(situation{machine: m, scope: e.scope, policy: e.policy, seen: seen, history: h, now: now})
-		h.decided(d, e.scope, now)
-		if len(d.actions) == 0 || ctx.Err() != nil {
-			break
-		}
-		for i := range d.actions {
-			d.actions[i].RequestID = h.requestID(d.actions[i])
-			d.actions[i].Recheck = d.actions[i].Verb == Delete && now.Sub(began) > freshFor
-		}
-		for i, outcome := range e.apply(ctx, d.actions) {
-			action := d.actions[i]
-			h.sent(action, outcome, e.scope, e.clock.Now())
-			emit(Event{Type: EventAction, Action: action, Err: outcome.Err})
-			if outcome.Err != nil && ClassOf(outcome.Err) == Unknown {
-				failures = append(failures, fmt.Errorf("%s %s: %w", action.Verb, action.Resource.Label(), outcome.Err))
-			}
-		}
+	for acting := jobs; len(acting) > 0; {
+		acting = e.act(ctx, acting, began)
 	}
+	for _, j := range jobs {
+		e.finish(ctx, j)
+	}
+}
 
-	result := d.result
+// begin readies a job for a pass, or gives it its result if no call may be made.
+func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
+	h := j.record.history(j.historyKey(), now)
+	j.record.histories[j.historyKey()] = h
+	own := e.memory.createOf(j.record)
+	j.situation = situation{
+		machine: j.machine, scope: e.scope, policy: e.policy, history: h, now: now,
+		clearing: j.clearing, vetting: j.vetting, ownCreate: own,
+	}
+	j.decision, j.err = decision{}, nil
 	switch {
-	case result.Done:
-		delete(r.histories, m.meaning())
-	case result.Stalled:
-		// Whoever calls next may have just removed the cause.
-		h.retryRefusals(func(_ attemptKey, err error) bool { return ClassOf(err).needsPerson() })
-		result.RetryAfter = max(result.RetryAfter, blockedRetry)
+	case j.vetting != nil && (own.running || own.returned.After(j.vetting.cutoff)):
+		j.decision.handsOff = &graph.Resource{Ref: graph.Ref{Kind: graph.VM}, Name: j.machine.Name}
+		e.finish(ctx, j)
+	case own.running:
+		wait := Item{Kind: graph.VM, Name: j.machine.Name, Reason: WaitCreate, Detail: "this process is still creating it"}
+		j.decision.result = Result{Remaining: []Item{wait}, RetryAfter: pollDelay(now.Sub(h.started), graph.Ref{ID: j.machine.Name})}
+		e.finish(ctx, j)
+	case now.Before(h.pausedUntil):
+		j.result = h.last.clone()
+		j.result.RetryAfter = h.pausedUntil.Sub(now)
+	default:
+		return true
 	}
-	if !result.Done {
-		result.RetryAfter = max(result.RetryAfter, h.pausedUntil.Sub(now))
-		failures = append(failures, ctx.Err())
+	return false
+}
+
+// act decides for each job, sends what is due, and returns the jobs that sent anything.
+func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted []*job) {
+	now := e.clock.Now()
+	var actions []Action
+	var senders []*job
+	for _, j := range jobs {
+		h := j.situation.history
+		j.situation.now = now
+		j.decision = decide(j.situation)
+		h.decided(j.decision, e.scope, now)
+		if len(j.decision.actions) == 0 || ctx.Err() != nil {
+			continue
+		}
+		acted = append(acted, j)
+		for _, action := range j.decision.actions {
+			action.RequestID = h.requestID(action)
+			action.Recheck = action.Verb == Delete && now.Sub(began) > freshFor
+			actions, senders = append(actions, action), append(senders, j)
+		}
 	}
-	h.last = result.clone()
-	err := errors.Join(failures...)
-	emit(Event{Type: EventPass, Result: result, Err: err})
-	return result, err
+	for i, outcome := range e.apply(ctx, actions) {
+		j, action := senders[i], actions[i]
+		j.situation.history.sent(action, outcome, e.scope, e.clock.Now())
+		e.report(ctx, j, Event{Type: EventAction, Action: action, Err: outcome.Err})
+		if outcome.Err != nil && ClassOf(outcome.Err) == Unknown {
+			j.err = errors.Join(j.err, fmt.Errorf("%s %s: %w", action.Verb, action.Resource.Label(), outcome.Err))
+		}
+	}
+	return acted
+}
+
+func (e *Engine) finish(ctx context.Context, j *job) {
+	h, now := j.situation.history, j.situation.now
+	j.result = j.decision.result
+	if j.result.Done || j.decision.handsOff != nil {
+		delete(j.record.histories, j.historyKey())
+	} else {
+		if j.result.Stalled {
+			// Whoever calls next may have just removed the cause.
+			h.retryRefusals(func(_ attemptKey, err error) bool { return ClassOf(err).needsPerson() })
+			j.result.RetryAfter = max(j.result.RetryAfter, blockedRetry)
+		}
+		j.result.RetryAfter = max(j.result.RetryAfter, h.pausedUntil.Sub(now))
+		j.err, h.last = errors.Join(j.err, ctx.Err()), j.result.clone()
+	}
+	switch {
+	case j.clearing:
+	case !j.result.Done:
+		h.claimedUntil = now.Add(j.result.RetryAfter + claimGrace)
+	case !j.machine.narrowed(e.scope): // The end of a duplicate is not that of the machine.
+		e.memory.updateCreate(j.record, func(c *createRecord) { *c = createRecord{} })
+	}
+	if !j.clearing && j.decision.handsOff == nil {
+		e.report(ctx, j, Event{Type: EventPass, Result: j.result, Err: j.err})
+	}
+}
+
+func (e *Engine) report(ctx context.Context, j *job, event Event) {
+	event.Time, event.Machine = e.clock.Now(), j.machine
+	event.Elapsed = event.Time.Sub(j.situation.history.started)
+	e.emit(ctx, event)
 }
 
 // requestID repeats the id of a try whose answer was lost, so that the cloud can
@@ -79,6 +152,10 @@ func (h *history) requestID(action Action) string {
 	if a := h.attempts[keyOf(action)]; a.requestID != "" && a.requestForce == action.Force {
 		return a.requestID
 	}
+	return randomUUID()
+}
+
+func randomUUID() string {
 	var b [16]byte
 	_, _ = rand.Read(b[:]) // It never fails.
 	return formatUUID(b)

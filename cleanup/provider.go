@@ -11,6 +11,9 @@ import (
 // Provider connects the engine to one cloud account. It reports facts and sends
 // calls; every decision is the engine's. It must be safe for concurrent use,
 // must not retry or wait, and wraps its cloud's errors in [Error].
+//
+// Further abilities are optional interfaces: [Lister] and [TokenChecker]. A
+// provider that wraps another keeps them by having a method Unwrap() Provider.
 type Provider interface {
 	// Scope describes the account. It does no I/O.
 	Scope() Scope
@@ -149,7 +152,9 @@ type Action struct {
 
 // Outcome is the cloud's first answer to an action.
 type Outcome struct {
-	// Err is nil if the cloud accepted it.
+	// Err is nil if the cloud accepted it. [Unavailable] means that the answer was
+	// lost, and repeats the request ID; an operation that has failed already is
+	// better given as Operation, and reported by the next observation.
 	Err error
 	// Operation, if the work goes on in the cloud, is a token by which the
 	// provider can ask about it later.

@@ -60,6 +60,12 @@ const (
 	BlockedOverdue       Reason = "Overdue"         // a wait has outlasted the limit
 )
 
+// Why a sweep spares a machine that is not live.
+const (
+	SparedTooYoung Reason = "TooYoung"
+	SparedCreating Reason = "Creating" // this process is creating it
+)
+
 // What a note is about.
 const (
 	NoteMarkRefused    Reason = "MarkRefused"

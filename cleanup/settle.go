@@ -27,12 +27,20 @@ func (p *planner) awaitCreate() {
 		return
 	}
 
+	if p.clearing {
+		return
+	}
 	ended, unexplained := p.fateOfVMs()
+	// A create that returned its VM has made that one and no other.
+	oneVM := !p.scope.Twins || p.judge.narrowed
+	if own := p.ownCreate; ended.Before(own.returned) || !oneVM && own.failed {
+		unexplained = latest(unexplained, own.returned)
+	}
 	lastCreate := p.machine.LastCreate
 	switch {
-	case lastCreate.IsZero() && ended.IsZero():
+	case lastCreate.IsZero() && ended.IsZero() && p.ownCreate.returned.IsZero():
 		p.note(p.machineItem(NoteNoSettleWindow, "no time of the last create was given, so a VM that appears later is missed"))
-	case !ended.Before(lastCreate) && (!p.scope.Twins || p.judge.narrowed):
+	case !ended.Before(lastCreate) && oneVM:
 		lastCreate = time.Time{} // The one VM that it can have has come and gone.
 	}
 	if end := latest(lastCreate, unexplained).Add(p.scope.Settle); p.now.Before(end) {

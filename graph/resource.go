@@ -99,6 +99,8 @@ type Resource struct {
 
 	// ProviderID is a VM's Kubernetes provider ID, in the machine's convention.
 	ProviderID string `json:"providerID,omitempty"`
+	// CreateFailed is set on a Failed VM that never came up.
+	CreateFailed bool `json:"createFailed,omitempty"`
 	// GraceSeconds is how long a VM is configured to take over shutting down.
 	GraceSeconds int64 `json:"graceSeconds,omitempty"`
 }

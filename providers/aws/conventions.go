@@ -64,7 +64,7 @@ type MCMSpec struct {
 // one that retains a device, a volume that has outlived its instance is only
 // reported: all of a machine's volumes bear the same tags.
 func MCMMachine(owner cleanup.Owner, name string, spec *MCMSpec) cleanup.Machine {
-	m := cleanup.Machine{Name: name, Owner: owner}
+	m := facts.NewMachine(owner, name)
 	if spec != nil {
 		m.Keep, m.NothingRetained = append(m.Keep, spec.RetainedDevices...), len(spec.RetainedDevices) == 0
 	}
@@ -94,7 +94,7 @@ type CAPISpec struct {
 // CAPIMachine returns a machine as Cluster API Provider AWS tags it, given the
 // AWSMachine's name. spec may be nil. CAPA never retains a volume.
 func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machine {
-	m := cleanup.Machine{Name: name, Owner: owner}
+	m := facts.NewMachine(owner, name)
 	if spec == nil {
 		return m
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
 // The names and tags below are those of gardener/machine-controller-manager-provider-azure
@@ -46,7 +47,7 @@ type MCMDataDisk struct {
 // a data disk is deleted only if it is attached at the LUN in its name: the name
 // of an unattached one can be read as another machine's, so it is only reported.
 func MCMMachine(owner cleanup.Owner, name string, spec *MCMSpec) cleanup.Machine {
-	m := cleanup.Machine{Name: name, Owner: owner}
+	m := facts.NewMachine(owner, name)
 	if spec == nil {
 		return m
 	}
@@ -86,12 +87,12 @@ type CAPISpec struct {
 // the AzureMachine's name. spec may be nil.
 func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machine {
 	if spec == nil {
-		return cleanup.Machine{Name: name, Owner: owner}
+		return facts.NewMachine(owner, name)
 	}
 	if spec.Windows && len(name) > 15 {
 		name = strings.TrimSuffix(name[:9], "-") + "-" + name[len(name)-5:]
 	}
-	m := cleanup.Machine{Name: name, Owner: owner}
+	m := facts.NewMachine(owner, name)
 	expect := func(kind graph.Kind, name string) {
 		m.Expect = append(m.Expect, cleanup.Expected{Kind: kind, Name: name})
 	}

@@ -30,6 +30,7 @@ func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
 		return m, err
 	}
 	m.Name = strings.ToLower(m.Name)
+	m.NothingRetained = true // A cascade flag that is off retains nothing here.
 	for _, expected := range m.Expect {
 		if _, err := p.expectedID(expected); err != nil {
 			return m, err

@@ -50,6 +50,7 @@ func races() []scenario.Scenario {
 			w.Made(w.AddNIC(azuresim.NIC{Name: "m1-nic", Tags: mcmTags()}))
 			w.Check(w.putVM(50))
 			w.Machine.LastCreate = w.Snapshot().Time
+			w.Options = []cleanup.Option{cleanup.WithForce(cleanup.ForceNever)}
 		}, func(c *azuresim.Config) { c.Stale.GetMissesNew = cloudsim.Span{Max: 100 * time.Second} }),
 		story("holder-has-just-gone", "The OS disk still names a rescue VM that no longer exists.", func(w *world) {
 			w.Made(w.AddDisk(azuresim.Disk{Name: "m1-os-disk", Tags: mcmTags()}))

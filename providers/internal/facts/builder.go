@@ -57,7 +57,7 @@ func (b *Builder) Report(token string, progress cleanup.Progress) {
 }
 
 // Finish returns the observation. It leaves out what was looked for and not
-// found, unless something refers to it or the provider ID names it.
+// found, unless something is known of it, refers to it, or the provider ID names it.
 func (b *Builder) Finish() cleanup.Observation {
 	referred := map[graph.Ref]bool{}
 	for _, r := range b.resources {
@@ -68,7 +68,7 @@ func (b *Builder) Finish() cleanup.Observation {
 	}
 	var resources []graph.Resource
 	for ref, r := range b.resources {
-		if r.State != graph.Gone || r.CloudState != "" || referred[ref] || len(r.Holds) > 0 || r.Evidence.NamedByProviderID {
+		if r.State != graph.Gone || r.CloudState != "" || !r.Created.IsZero() || referred[ref] || len(r.Holds) > 0 || r.Evidence.NamedByProviderID {
 			resources = append(resources, *r)
 		}
 	}

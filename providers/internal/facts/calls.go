@@ -89,6 +89,12 @@ func Recheck(action cleanup.Action, uid string, cascading []string) error {
 	return nil
 }
 
+// NewMachine starts a convention's machine. Its creates reuse NICs and
+// addresses, since to delete one may cost its reservation.
+func NewMachine(owner cleanup.Owner, name string) cleanup.Machine {
+	return cleanup.Machine{Name: name, Owner: owner, Reuse: []cleanup.Expected{{Kind: graph.NIC}, {Kind: graph.IP}}}
+}
+
 // CheckMachine refuses a convention that no provider here knows, and an expected
 // resource of any kind but those given: to ignore either would leak in silence.
 func CheckMachine(m cleanup.Machine, kinds ...graph.Kind) error {

@@ -1,0 +1,42 @@
+package cleanup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// stands reports whether r is a VM that a create must leave as it is, and so
+// with it everything else.
+func (p *planner) stands(r graph.Resource) bool {
+	if !p.clearing || r.Kind != graph.VM || !p.going(r) && !p.judge.withheld(r) {
+		return false
+	}
+	// Once its delete has been accepted, a VM no longer shows why it had failed.
+	doomed := r.CreateFailed || r.State == graph.Deleting || !p.attempt(Action{Verb: Delete, Resource: r}).accepted.IsZero()
+	return !doomed || p.judge.withheld(r)
+}
+
+// reused reports whether r is a leftover that the create will pick up again.
+func (p *planner) reused(r graph.Resource) bool {
+	if !p.clearing || !p.going(r) || r.State == graph.Failed || r.State == graph.Deleting {
+		return false
+	}
+	listed := slices.ContainsFunc(p.machine.Reuse, func(e Expected) bool {
+		return e.Kind == r.Kind && (e.Name == "" || strings.EqualFold(e.Name, r.Name) || strings.EqualFold(e.Name, r.ID))
+	})
+	// What it holds could not be cleared while it stays.
+	return listed && !slices.ContainsFunc(p.dependants[r.Ref], func(d graph.Resource) bool {
+		_, held := holdBy(d, r.Ref)
+		return held && p.going(d) && !p.reused(d)
+	})
+}
+
+// awaitReusable waits until a failed VM has let go of r, or has taken it along.
+func (p *planner) awaitReusable(r graph.Resource) {
+	r.Holds = slices.DeleteFunc(slices.Clone(r.Holds), func(h graph.Hold) bool { return p.judge.byRef[h.Holder].State != graph.Gone })
+	if h, ok := p.detaching(r); ok {
+		p.add(h)
+	}
+}

@@ -1,0 +1,182 @@
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// CreateFunc is a driver's own create. It returns the VM's provider ID, or ""
+// if it does not know it yet. It must not call the engine about the same machine
+// and wait for the result.
+type CreateFunc func(context.Context, Attempt) (providerID string, err error)
+
+// Attempt is what a create function needs in order to leave nothing untraceable.
+// A function that ignores it still works.
+type Attempt struct {
+	// Tags go on everything that is made, beside the driver's own.
+	Tags map[string]string
+	// Token is a UUID for the call that makes the VM: EC2's ClientToken, Compute
+	// Engine's requestId. It is the same after a restart, and changes once the
+	// cloud shows it to be spent.
+	Token string
+	// Reusable lists the sound leftovers that were left for this attempt.
+	Reusable []graph.Resource
+}
+
+// Creation is the outcome of [Engine.Create]. If RetryAfter is positive the
+// answer is "not yet": call again after that long.
+type Creation struct {
+	// Called is set if the create function ran.
+	Called bool
+	// Status is what was found. It is Present, Failed or Duplicate for a machine
+	// that exists and was left alone, and Creating once the function has succeeded.
+	Status Status
+	// ProviderID is set as soon as the VM is known, even if the answer is "not yet".
+	ProviderID string
+	RetryAfter time.Duration
+	// Clearing says what is being waited for, is blocked, or was kept.
+	Clearing Result
+}
+
+// Create makes a machine by calling create, unless it exists already.
+//
+// It first clears what an earlier attempt left: a VM whose create failed, and
+// whatever else is not in [Machine.Reuse]. It never waits for that, but says
+// "not yet". It touches nothing while the machine has a VM that is healthy or
+// still being created, or once a provider ID is recorded.
+//
+// While create runs, a teardown of the machine through this engine or its views
+// waits; during such a teardown, Create returns [ErrTearingDown]. An error from
+// create is returned as it is. If that error only shows the token to be spent,
+// create is first called again with the next one.
+func (e *Engine) Create(ctx context.Context, machine Machine, create CreateFunc) (Creation, error) {
+	m, err := e.resolve(machine)
+	if err != nil {
+		return Creation{}, err
+	}
+	if create == nil {
+		return Creation{}, fmt.Errorf("%w: the create function is nil", ErrBadInput)
+	}
+	r, closeRecord := e.open(m)
+	defer closeRecord()
+
+	var creation Creation
+	var reusable []graph.Resource
+	cleared := false
+	if waitErr := withTurns(ctx, []*record{r}, func() {
+		creation, reusable, err = e.clear(ctx, m, r)
+		if cleared = err == nil && creation.Clearing.Done; cleared {
+			e.memory.updateCreate(r, func(c *createRecord) { c.running = true })
+		}
+	}); waitErr != nil {
+		return Creation{}, waitErr
+	}
+	if !cleared {
+		return creation, err
+	}
+	defer e.memory.updateCreate(r, func(c *createRecord) { c.running = false })
+	return e.attemptCreate(ctx, m, r, creation, func(token string) (string, error) {
+		return create(ctx, Attempt{Tags: createTags(m), Token: token, Reusable: slices.Clone(reusable)})
+	})
+}
+
+// clear readies the cloud for a create, which may go ahead if the clearing is Done.
+func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []graph.Resource, error) {
+	if r.tearingDown(e.clock.Now()) {
+		return Creation{}, nil, ErrTearingDown
+	}
+	if m.ProviderID != "" {
+		creation, err := e.recorded(ctx, m, r)
+		return creation, nil, err
+	}
+	j := &job{machine: m, record: r, clearing: true}
+	if e.pass(ctx, j); j.decision.judge == nil {
+		return Creation{RetryAfter: j.result.RetryAfter, Clearing: j.result}, nil, j.err
+	}
+	p := newPlanner(j.situation)
+	found := p.inspection()
+	switch {
+	case j.decision.handsOff != nil:
+		return existing(m, found), nil, nil
+	case !j.result.Done:
+		return Creation{Status: found.Status, RetryAfter: j.result.RetryAfter, Clearing: j.result}, nil, j.err
+	}
+	// Where names are not unique, a second create would make a twin of a VM that reads do not show yet.
+	own := j.situation.ownCreate
+	ended, _ := p.fateOfVMs()
+	if e.scope.Twins && own.providerID != "" && ended.IsZero() && j.situation.now.Sub(own.returned) < e.scope.Settle {
+		return existing(m, Inspection{Status: Creating, ProviderID: own.providerID}), nil, nil
+	}
+	reusable := slices.DeleteFunc(p.judge.resources, func(r graph.Resource) bool { return !p.reused(r) })
+	return Creation{Status: found.Status, Clearing: j.result}, reusable, nil
+}
+
+// recorded reports on a machine that has a provider ID, and changes nothing.
+func (e *Engine) recorded(ctx context.Context, m Machine, r *record) (Creation, error) {
+	s := situation{machine: m, scope: e.scope, policy: e.policy, history: newHistory(e.clock.Now()), ownCreate: e.memory.createOf(r)}
+	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, s.history.started)})[0]
+	s.now = e.clock.Now()
+	p := newPlanner(s)
+	found := p.inspection()
+	if len(p.vms) > 0 {
+		return existing(m, found), nil
+	}
+	p.explainGaps()
+	p.awaitCreate()
+	if wait := p.result(); !wait.Done {
+		creation := Creation{Status: found.Status, ProviderID: m.ProviderID, RetryAfter: wait.RetryAfter, Clearing: wait}
+		return creation, errors.Join(append(s.seen.unclassified(), ctx.Err())...)
+	}
+	return Creation{Status: found.Status}, ErrVanished
+}
+
+// existing is the outcome for a machine that has a VM.
+func existing(m Machine, found Inspection) Creation {
+	creation := Creation{Status: found.Status, ProviderID: found.ProviderID}
+	wait := map[Status]Item{
+		Creating: {Reason: WaitCreate, Detail: "it is still being created"},
+		Deleting: {Reason: WaitDeleting, Detail: "it is being deleted"},
+	}[found.Status]
+	if wait.Reason != "" {
+		wait.Kind, wait.Name = graph.VM, m.Name
+		creation.RetryAfter = jitter(5*time.Second, graph.Ref{ID: m.Name}, 0)
+		creation.Clearing = Result{Remaining: []Item{wait}, RetryAfter: creation.RetryAfter}
+	}
+	return creation
+}
+
+// attemptCreate calls the create function with the first token that is not spent.
+func (e *Engine) attemptCreate(ctx context.Context, m Machine, r *record, creation Creation, call func(string) (string, error)) (Creation, error) {
+	n, err := e.unspentToken(ctx, m, e.memory.createOf(r).firstToken)
+	if err != nil {
+		p := newPlanner(situation{machine: m, scope: e.scope, history: newHistory(e.clock.Now()), now: e.clock.Now(),
+			seen: Observation{Gaps: []Gap{{Name: "search for spent tokens", Err: err}}}})
+		p.history.pausedUntil = p.now.Add(classified(err).RetryAfter)
+		p.explainGaps()
+		creation.Clearing = p.result()
+		creation.RetryAfter = creation.Clearing.RetryAfter
+		return creation, errors.Join(append(p.seen.unclassified(), ctx.Err())...)
+	}
+	for tries := 1; ; tries, n = tries+1, n+1 {
+		// A panic in the function, too, may follow a call that reached the cloud.
+		e.memory.updateCreate(r, func(c *createRecord) { c.returned, c.providerID = e.clock.Now(), "" })
+		creation.Called = true
+		creation.ProviderID, err = call(token(m, n))
+		state, spent := e.tokenState(err), false
+		e.memory.updateCreate(r, func(c *createRecord) {
+			c.returned, c.providerID, c.failed = e.clock.Now(), creation.ProviderID, c.failed || err != nil
+			spent = c.spend(n, state, e.scope.Settle)
+		})
+		if err == nil {
+			creation.Status = Creating
+		}
+		if !spent || tries == tokenWindow || ctx.Err() != nil {
+			return creation, err
+		}
+	}
+}

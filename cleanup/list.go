@@ -1,0 +1,179 @@
+package cleanup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+)
+
+// Lister is a [Provider] that can list an owner's resources, which
+// [Engine.List] and [Engine.Sweep] need.
+type Lister interface {
+	// List returns each existing resource that bears the owner's tags or a
+	// machine mark and may be part of a machine, leaving out the kinds in skip.
+	// Any failure is an error: there is no partial listing.
+	List(ctx context.Context, owner Owner, skip []graph.Kind) ([]Sighting, error)
+	// Identify says which VM a live machine's is. It does no I/O. An error means
+	// that it cannot tell.
+	Identify(Owner, Live) (Identity, error)
+}
+
+// Sighting is a resource in a listing.
+type Sighting struct {
+	// Resource has the evidence that concerns the owner, and its holds, whose
+	// holders need not be in the listing.
+	Resource graph.Resource
+	// Names are those of the machines that the convention could have made it for,
+	// the likeliest first, as [Provider.Resolve] spells them.
+	Names []string
+	// Aliases are other names that its machine may be live under.
+	Aliases []string
+}
+
+// Listing is one machine as a listing shows it. Listings lag, so it is a lead
+// and no proof: a teardown reads everything again.
+type Listing struct {
+	// Machine is ready for a teardown of all of it.
+	Machine Machine
+	// VMs is empty if there are only leftovers, and has several for twins.
+	VMs []graph.Resource
+	// Parts are its other resources, without those that would be kept.
+	Parts []graph.Resource
+
+	// otherNames are what it, or each unattached part, may also be known by.
+	aliases    []string
+	otherNames map[graph.Ref][]string
+}
+
+// List returns an owner's machines by name, those of which only a disk, a NIC
+// or an address is left included. It changes nothing.
+func (e *Engine) List(ctx context.Context, owner Owner) ([]Listing, error) {
+	lister, owner, err := e.listerFor(owner)
+	if err != nil {
+		return nil, err
+	}
+	return e.list(ctx, lister, owner)
+}
+
+func (e *Engine) listerFor(owner Owner) (Lister, Owner, error) {
+	m, err := e.resolve(Machine{Name: "any", Owner: owner})
+	if err != nil {
+		return nil, owner, err
+	}
+	lister, ok := abilityOf[Lister](e.provider)
+	if !ok {
+		return nil, owner, fmt.Errorf("this provider cannot list: %w", errors.ErrUnsupported)
+	}
+	return lister, m.Owner, nil
+}
+
+func (e *Engine) list(ctx context.Context, lister Lister, owner Owner) ([]Listing, error) {
+	// A whole fleet's pages take longer than one machine's reads.
+	ctx, cancel := context.WithTimeout(ctx, 10*e.callTimeout)
+	defer cancel()
+	var sightings []Sighting
+	if err := parallel.Contain(func() (err error) {
+		sightings, err = lister.List(ctx, owner, slices.Clone(e.skip))
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("list: %w", err)
+	}
+	return group(owner, sightings), nil
+}
+
+// grouping sorts sightings into machines.
+type grouping struct {
+	owner     Owner
+	ownerID   string
+	sightings map[graph.Ref]Sighting
+	// certain holds the machines that some resource names without doubt.
+	certain map[string]bool
+}
+
+func group(owner Owner, sightings []Sighting) []Listing {
+	g := grouping{owner: owner, ownerID: owner.id(), sightings: map[graph.Ref]Sighting{}, certain: map[string]bool{}}
+	for _, s := range sightings {
+		if s, ok := g.admit(s); ok {
+			g.sightings[s.Resource.Ref] = s
+			if len(s.Names) == 1 {
+				g.certain[s.Names[0]] = true
+			}
+		}
+	}
+	listings := map[string]*Listing{}
+	for _, ref := range slices.SortedFunc(maps.Keys(g.sightings), graph.Ref.Compare) {
+		s := g.sightings[ref]
+		name := g.machineOf(s, 0)
+		if name == "" {
+			continue
+		}
+		if listings[name] == nil {
+			listings[name] = &Listing{Machine: Machine{Name: name, Owner: owner, AllInstances: true}, otherNames: map[graph.Ref][]string{}}
+		}
+		listings[name].add(s)
+	}
+	sorted := make([]Listing, 0, len(listings))
+	for _, l := range listings {
+		l.Machine.Expect = expected(l.Parts)
+		sorted = append(sorted, *l)
+	}
+	slices.SortFunc(sorted, func(a, b Listing) int { return cmp.Compare(a.Machine.Name, b.Machine.Name) })
+	return sorted
+}
+
+// admit leaves out what a teardown would keep whatever its name, and lets a mark name the rest.
+func (g grouping) admit(s Sighting) (Sighting, bool) {
+	r := s.Resource
+	mark := readMarks(r.Tags)
+	j := judge{machine: Machine{Name: mark.machine, Owner: g.owner}, ownerID: g.ownerID}
+	if v, vetoed := j.veto(r); !r.State.Exists() || vetoed && (r.Kind != graph.VM || v.Reason != KeptByMark) {
+		return s, false
+	}
+	if mark.machine != "" && (j.marked(r) || r.Evidence.OwnerTags) {
+		s.Aliases, s.Names = slices.Concat(s.Aliases, s.Names[:min(len(s.Names), 1)]), []string{mark.machine}
+		return s, true
+	}
+	return s, r.Evidence.OwnerTags
+}
+
+// machineOf returns "" for a resource that has no name, or a holder that is not listed.
+func (g grouping) machineOf(s Sighting, depth int) string {
+	if holds := s.Resource.Holds; len(holds) > 0 && len(s.Names) > 0 {
+		holder, listed := g.sightings[holds[0].Holder]
+		if !listed || depth > len(g.sightings) {
+			return ""
+		}
+		return g.machineOf(holder, depth+1)
+	}
+	if i := slices.IndexFunc(s.Names, func(name string) bool { return g.certain[name] }); i >= 0 {
+		return s.Names[i]
+	}
+	return cmp.Or(s.Names...)
+}
+
+func (l *Listing) add(s Sighting) {
+	l.aliases = append(l.aliases, s.Aliases...)
+	if s.Resource.Kind == graph.VM {
+		l.VMs = append(l.VMs, s.Resource)
+		return
+	}
+	l.Parts = append(l.Parts, s.Resource)
+	l.otherNames[s.Resource.Ref] = s.Names
+}
+
+// expected names the leftovers, which a teardown with no spec might not look
+// for. What a spec could have retained is left to the rules for that.
+func expected(parts []graph.Resource) (names []Expected) {
+	for _, r := range parts {
+		if e := r.Evidence; len(r.Holds) == 0 && e.OwnerTags && !e.Retainable && !e.Borrowable {
+			names = append(names, Expected{Kind: r.Kind, Name: r.ID})
+		}
+	}
+	return names
+}

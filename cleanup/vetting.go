@@ -1,0 +1,90 @@
+package cleanup
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// vetting is a sweep's finding that a machine is old enough. Each pass holds
+// its direct reads against it, as the name may have been taken again since.
+type vetting struct {
+	// cutoff is the latest creation time that is old enough.
+	cutoff time.Time
+	// uids are those of the resources that were found old enough.
+	uids map[string]bool
+}
+
+// unvetted reports whether r is owned and may be younger than a sweep allows.
+func (p *planner) unvetted(r graph.Resource) bool {
+	return p.vetting != nil && p.going(r) && !p.vetted(r, 0)
+}
+
+func (p *planner) vetted(r graph.Resource, depth int) bool {
+	known, remembered := p.history.owned[r.Ref]
+	if born := birth(r); !born.IsZero() && !born.After(p.vetting.cutoff) ||
+		r.UID != "" && (p.vetting.uids[r.UID] || remembered && known.uid == r.UID) {
+		return true
+	}
+	// What an old VM has, or had when it was marked, goes with it however young it is.
+	instance := readMarks(r.Tags).instance
+	return instance != "" && (p.vetting.uids[instance] || r.Created.IsZero()) ||
+		depth < len(p.judge.resources) && slices.ContainsFunc(leadingTo(r), func(ref graph.Ref) bool {
+			return p.judge.owns(ref) && p.vetted(p.judge.byRef[ref], depth+1)
+		})
+}
+
+// birth returns a time by which r existed, or zero.
+func birth(r graph.Resource) time.Time {
+	if !r.Created.IsZero() {
+		return r.Created
+	}
+	return readMarks(r.Tags).seen
+}
+
+// dating is how old a listed machine is.
+type dating struct {
+	// youngest is its resource that was made, or first seen, last.
+	youngest graph.Resource
+	born     time.Time
+	// undated are those that have been seen for the first time.
+	undated []graph.Resource
+}
+
+// date ages a machine by its VMs and its unattached parts. The caller holds the record's turn.
+func (r *record) date(l Listing, now time.Time) (d dating) {
+	for _, resource := range slices.Concat(l.VMs, l.Parts) {
+		if resource.Kind != graph.VM && len(resource.Holds) > 0 {
+			continue
+		}
+		born := birth(resource)
+		if born.IsZero() {
+			d.undated, born = append(d.undated, resource), earliest(r.sightings[resource.ID+resource.UID], now)
+		}
+		if !born.Before(d.born) {
+			d.youngest, d.born = resource, born
+		}
+	}
+	return d
+}
+
+// startClocks tags what has no age with the time, so that any later sweep can
+// tell its age. Where the cloud refuses the tag, this engine remembers instead.
+func (e *Engine) startClocks(ctx context.Context, r *record, undated []graph.Resource, now time.Time) (refused error) {
+	sightings := map[string]time.Time{}
+	actions := make([]Action, len(undated))
+	for i, resource := range undated {
+		key := resource.ID + resource.UID
+		sightings[key] = earliest(r.sightings[key], now)
+		actions[i] = Action{Verb: Mark, Resource: resource, Tags: seenMark(sightings[key]), RequestID: randomUUID()}
+	}
+	r.sightings = sightings
+	for _, outcome := range e.apply(ctx, actions) {
+		if outcome.Err != nil && ClassOf(outcome.Err) != NotFound {
+			refused = outcome.Err
+		}
+	}
+	return refused
+}
