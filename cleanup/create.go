@@ -101,6 +101,10 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 	p := newPlanner(j.situation)
 	found := p.inspection()
 	switch {
+	case j.decision.handsOff != nil && found.Status == Failed && len(p.seen.Gaps) > 0:
+		// Whether it ever came up may be what could not be read.
+		creation, err := p.notYet(ctx)
+		return creation, nil, err
 	case j.decision.handsOff != nil:
 		return existing(m, found), nil, nil
 	case !j.result.Done:
@@ -121,18 +125,25 @@ func (e *Engine) recorded(ctx context.Context, m Machine, r *record) (Creation, 
 	s := situation{machine: m, scope: e.scope, policy: e.policy, history: newHistory(e.clock.Now()), ownCreate: e.memory.createOf(r)}
 	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, s.history.started)})[0]
 	s.now = e.clock.Now()
+	s.history.observed(s.seen, s.now)
 	p := newPlanner(s)
 	found := p.inspection()
 	if len(p.vms) > 0 {
 		return existing(m, found), nil
 	}
-	p.explainGaps()
 	p.awaitCreate()
-	if wait := p.result(); !wait.Done {
-		creation := Creation{Status: found.Status, ProviderID: m.ProviderID, RetryAfter: wait.RetryAfter, Clearing: wait}
-		return creation, errors.Join(append(s.seen.unclassified(), ctx.Err())...)
+	if creation, err := p.notYet(ctx); !creation.Clearing.Done {
+		creation.Status, creation.ProviderID = found.Status, m.ProviderID
+		return creation, err
 	}
 	return Creation{Status: found.Status}, ErrVanished
+}
+
+// notYet is the outcome while reads fail, or a wait that the planner has noted goes on.
+func (p *planner) notYet(ctx context.Context) (Creation, error) {
+	p.explainGaps()
+	wait := p.result()
+	return Creation{RetryAfter: wait.RetryAfter, Clearing: wait}, errors.Join(append(p.seen.unclassified(), ctx.Err())...)
 }
 
 // existing is the outcome for a machine that has a VM.
@@ -153,20 +164,22 @@ func existing(m Machine, found Inspection) Creation {
 // attemptCreate calls the create function with the first token that is not spent.
 func (e *Engine) attemptCreate(ctx context.Context, m Machine, r *record, creation Creation, call func(string) (string, error)) (Creation, error) {
 	n, err := e.unspentToken(ctx, m, e.memory.createOf(r).firstToken)
+	next := token
+	if ClassOf(err).needsPerson() && !e.scope.Twins {
+		// A name that is unique prevents a twin by itself, so a new token is always safe.
+		next, err = func(Machine, int) string { return randomUUID() }, nil
+	}
 	if err != nil {
-		p := newPlanner(situation{machine: m, scope: e.scope, history: newHistory(e.clock.Now()), now: e.clock.Now(),
-			seen: Observation{Gaps: []Gap{{Name: "search for spent tokens", Err: err}}}})
-		p.history.pausedUntil = p.now.Add(classified(err).RetryAfter)
-		p.explainGaps()
-		creation.Clearing = p.result()
-		creation.RetryAfter = creation.Clearing.RetryAfter
-		return creation, errors.Join(append(p.seen.unclassified(), ctx.Err())...)
+		s := situation{machine: m, scope: e.scope, history: newHistory(e.clock.Now()), now: e.clock.Now()}
+		s.seen.Gaps = []Gap{{Name: "search for spent tokens", Err: err}}
+		s.history.observed(s.seen, s.now)
+		return newPlanner(s).notYet(ctx)
 	}
 	for tries := 1; ; tries, n = tries+1, n+1 {
 		// A panic in the function, too, may follow a call that reached the cloud.
 		e.memory.updateCreate(r, func(c *createRecord) { c.returned, c.providerID = e.clock.Now(), "" })
 		creation.Called = true
-		creation.ProviderID, err = call(token(m, n))
+		creation.ProviderID, err = call(next(m, n))
 		state, spent := e.tokenState(err), false
 		e.memory.updateCreate(r, func(c *createRecord) {
 			c.returned, c.providerID, c.failed = e.clock.Now(), creation.ProviderID, c.failed || err != nil

@@ -92,6 +92,11 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 		h := j.situation.history
 		j.situation.now = now
 		j.decision = decide(j.situation)
+		if j.decision.result.Stalled {
+			// A person may have removed the cause since, so only this pass's own refusals stall it.
+			h.retryRefusals(func(_ attemptKey, err error) bool { return ClassOf(err).needsPerson() && classified(err).RetryAfter == 0 })
+			j.decision = decide(j.situation)
+		}
 		h.decided(j.decision, e.scope, now)
 		if len(j.decision.actions) == 0 || ctx.Err() != nil {
 			continue
@@ -121,8 +126,6 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 		delete(j.record.histories, j.historyKey())
 	} else {
 		if j.result.Stalled {
-			// Whoever calls next may have just removed the cause.
-			h.retryRefusals(func(_ attemptKey, err error) bool { return ClassOf(err).needsPerson() })
 			j.result.RetryAfter = max(j.result.RetryAfter, blockedRetry)
 		}
 		j.result.RetryAfter = max(j.result.RetryAfter, h.pausedUntil.Sub(now))

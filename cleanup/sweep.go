@@ -183,7 +183,17 @@ func (s *sweep) sort(ctx context.Context, listings []Listing, c census) error {
 func (s *sweep) vet(l Listing, m Machine, r *record) {
 	cutoff := s.began.Add(-s.minAge)
 	d, own := r.date(l, s.began), s.memory.createOf(r)
+	j := judge{machine: m, ownerID: m.Owner.id()}
 	switch {
+	case len(l.VMs) == 0 && !slices.ContainsFunc(l.Parts, func(part graph.Resource) bool { return !j.maybeRetained(part) && !m.keeps(part) }):
+		// These stay sweep after sweep, and must not count against the limit.
+		for _, part := range l.Parts {
+			item := itemFor(part, KeptMaybeRetained, "it has no VM, and a spec may have retained it; say that nothing is retained to have it deleted")
+			if m.keeps(part) {
+				item = itemFor(part, KeptByCaller, "the caller keeps it")
+			}
+			s.result.Spared = append(s.result.Spared, item)
+		}
 	case own.running, own.returned.After(cutoff):
 		s.spare(m, SparedCreating, "this process has been creating it", latest(own.returned, s.began).Add(s.minAge))
 	case d.born.After(cutoff):
@@ -252,7 +262,7 @@ func (s *sweep) sumUp(ctx context.Context) (SweepResult, error) {
 	var errs []error
 	for i, orphan := range s.result.Orphans {
 		if j := s.jobs[i]; j != nil && j.decision.handsOff != nil {
-			s.spare(j.machine, SparedTooYoung, j.decision.handsOff.Label()+" was not in the listing, and is not known to be old enough", time.Time{})
+			s.spare(j.machine, SparedTooYoung, j.decision.handsOff.Label()+" was not in the listing, and may be a new machine's", time.Time{})
 			continue
 		}
 		if orphans = append(orphans, orphan); orphan.Err != nil {

@@ -24,13 +24,14 @@ func (p *planner) unvetted(r graph.Resource) bool {
 
 func (p *planner) vetted(r graph.Resource, depth int) bool {
 	known, remembered := p.history.owned[r.Ref]
-	if born := birth(r); !born.IsZero() && !born.After(p.vetting.cutoff) ||
+	// A VM that the listing did not show has not been held against the live set, however old it is.
+	if born := birth(r); r.Kind != graph.VM && !born.IsZero() && !born.After(p.vetting.cutoff) ||
 		r.UID != "" && (p.vetting.uids[r.UID] || remembered && known.uid == r.UID) {
 		return true
 	}
 	// What an old VM has, or had when it was marked, goes with it however young it is.
 	instance := readMarks(r.Tags).instance
-	return instance != "" && (p.vetting.uids[instance] || r.Created.IsZero()) ||
+	return instance != "" && (p.vetting.uids[instance] || r.Kind != graph.VM && r.Created.IsZero()) ||
 		depth < len(p.judge.resources) && slices.ContainsFunc(leadingTo(r), func(ref graph.Ref) bool {
 			return p.judge.owns(ref) && p.vetted(p.judge.byRef[ref], depth+1)
 		})

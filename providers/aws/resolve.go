@@ -54,7 +54,7 @@ func (p *Provider) parseProviderID(text string) (string, error) {
 		return "", fmt.Errorf("the provider ID %q is not aws:///<region or zone>/<instance ID>", text)
 	}
 	if zone, ok := strings.CutPrefix(place, p.region); place != "" && (!ok || zone != "" && zone[0] >= '0' && zone[0] <= '9') {
-		return "", fmt.Errorf("the provider ID is in %s, and the provider is for region %s", place, p.region)
+		return "", facts.OutOfScope("the provider ID is in %s, and the provider is for region %s", place, p.region)
 	}
 	return id, nil
 }

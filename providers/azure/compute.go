@@ -20,6 +20,7 @@ func vmRecord(id resourceID, vm armcompute.VirtualMachine) record {
 	if manager := facts.Value(vm.ManagedBy); !strings.Contains(strings.ToLower(manager), "/virtualmachinescalesets/") {
 		r.Evidence.ManagedBy = manager
 	}
+	r.inScaleSet = properties.VirtualMachineScaleSet != nil
 	for _, nic := range facts.Value(properties.NetworkProfile).NetworkInterfaces {
 		if nic != nil {
 			r.link(facts.Value(nic.ID), graph.NIC, link{cascade: cascades(facts.Value(nic.Properties).DeleteOption)})
@@ -39,6 +40,20 @@ func vmRecord(id resourceID, vm armcompute.VirtualMachine) record {
 		r.Updating = r.Updating && !facts.Value(disk.ToBeDetached)
 	}
 	return r
+}
+
+// neverCameUp tells a create that failed from a later operation that did. A VM
+// whose guest was not provisioned has power, and is no more use.
+func neverCameUp(view armcompute.VirtualMachineInstanceView) bool {
+	powered := false
+	for _, status := range view.Statuses {
+		code := strings.ToLower(facts.Value(facts.Value(status).Code))
+		if strings.HasPrefix(code, "provisioningstate/failed/") && (strings.Contains(code, "allocation") || strings.Contains(code, "osprovisioning")) {
+			return true
+		}
+		powered = powered || strings.HasPrefix(code, "powerstate/") && code != "powerstate/starting"
+	}
+	return len(view.Statuses) > 0 && !powered
 }
 
 func implicit(option *armcompute.DiskCreateOptionTypes) bool {

@@ -89,8 +89,8 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 	if spec == nil {
 		return facts.NewMachine(owner, name)
 	}
-	if spec.Windows && len(name) > 15 {
-		name = strings.TrimSuffix(name[:9], "-") + "-" + name[len(name)-5:]
+	if spec.Windows {
+		name = windowsName(name)
 	}
 	m := facts.NewMachine(owner, name)
 	expect := func(kind graph.Kind, name string) {

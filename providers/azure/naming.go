@@ -75,3 +75,11 @@ func cutMCMDataDisk(name string) (stem, lun string, ok bool) {
 }
 
 func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// windowsName is what CAPZ calls a Windows VM, whose name may have only 15 characters.
+func windowsName(name string) string {
+	if len(name) <= 15 {
+		return name
+	}
+	return strings.TrimSuffix(name[:9], "-") + "-" + name[len(name)-5:]
+}

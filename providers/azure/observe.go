@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/parallel"
@@ -59,6 +61,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 		done = len(o.order)
 		o.readWave(ctx, wave, searches)
 	}
+	o.explainFailure(ctx)
 	o.assemble()
 	o.pollOperations(ctx)
 	return o.Finish()
@@ -145,6 +148,22 @@ func (o *observer) settle(l *lead, err error) {
 			o.follow(holder)
 		}
 	}
+}
+
+// explainFailure finds out whether a Failed VM ever came up. One with a provider ID on record has.
+func (o *observer) explainFailure(ctx context.Context) {
+	vm := &o.leads[o.vm.ref()].record
+	if vm.State != graph.Failed || o.query.Machine.ProviderID != "" {
+		return
+	}
+	response, err := o.vms.Get(ctx, o.vm.group, o.vm.name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+	if err != nil {
+		o.Gaps = append(o.Gaps, cleanup.Gap{Name: "instance view", Err: classify(err)})
+		return
+	}
+	current := facts.Value(response.Properties)
+	vm.CreateFailed = facts.Value(current.VMID) == vm.UID && vmRecord(o.vm, response.VirtualMachine).State == graph.Failed &&
+		neverCameUp(facts.Value(current.InstanceView))
 }
 
 // pollOperations asks about the operations whose course the resource does not show.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
 const providerIDScheme = "azure://"
@@ -36,13 +37,13 @@ func (p *Provider) parseProviderID(text string) (namedVM, error) {
 	id, ok := parseID(path)
 	switch {
 	case !ok && strings.Contains(strings.ToLower(path), "/microsoft.compute/virtualmachinescalesets/"):
-		return namedVM{}, fmt.Errorf("the provider ID %q names a member of a Uniform scale set, which only its scale set may delete", text)
+		return namedVM{}, facts.OutOfScope("the provider ID %q names a member of a Uniform scale set, which only its scale set may delete", text)
 	case !ok || id.kind != graph.VM:
 		return namedVM{}, malformed
 	case !p.reaches(id):
-		return namedVM{}, fmt.Errorf("the provider ID names subscription %s, and the provider is for %s", id.subscription, p.subscription)
+		return namedVM{}, facts.OutOfScope("the provider ID names subscription %s, and the provider is for %s", id.subscription, p.subscription)
 	case !strings.EqualFold(id.group, p.group):
-		return namedVM{}, fmt.Errorf("the provider ID names resource group %s, and the provider is for %s", id.group, p.group)
+		return namedVM{}, facts.OutOfScope("the provider ID names resource group %s, and the provider is for %s", id.group, p.group)
 	}
 	return namedVM{name: id.name}, nil
 }

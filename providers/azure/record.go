@@ -15,8 +15,9 @@ const tagClearing = "machinegraph-clearing"
 // record is one resource as its own GET shows it.
 type record struct {
 	graph.Resource
-	id       resourceID
-	location string
+	id         resourceID
+	location   string
+	inScaleSet bool
 	// holds lists what it has attached.
 	holds []link
 	// heldBy lists the IDs of what has it attached.

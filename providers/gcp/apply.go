@@ -60,6 +60,9 @@ func (t target) outcome(started *compute.Operation, err error) cleanup.Outcome {
 }
 
 func (p *Provider) delete(ctx context.Context, t target, action cleanup.Action) (*compute.Operation, error) {
+	if err := p.recheck(ctx, t, action); err != nil {
+		return nil, err
+	}
 	requestID := optional(action.RequestID)
 	switch {
 	case t.kind() == graph.VM:
@@ -82,6 +85,23 @@ func (p *Provider) delete(ctx context.Context, t target, action cleanup.Action) 
 		return nil, &cleanup.Error{Class: cleanup.Busy, Message: "it is in use"}
 	}
 	return p.addresses.Delete(ctx, &computepb.DeleteAddressRequest{Project: t.project, Region: t.location, Address: t.uid, RequestId: requestID}, noRetry())
+}
+
+func (p *Provider) recheck(ctx context.Context, t target, action cleanup.Action) error {
+	if !action.Recheck || t.kind() != graph.VM {
+		return nil
+	}
+	now, err := p.read(ctx, t.resourceID)
+	if err != nil {
+		return err
+	}
+	var cascading []string
+	for _, a := range now.attachments {
+		if a.autoDelete {
+			cascading = append(cascading, a.disk.String())
+		}
+	}
+	return facts.Recheck(action, now.UID, cascading)
 }
 
 func (p *Provider) reread(ctx context.Context, t target) (record, error) {

@@ -51,7 +51,7 @@ type MCMDisk struct {
 // disk that has outlived its instance is only reported, as it may be retained.
 func MCMMachine(owner cleanup.Owner, name string, spec *MCMSpec) cleanup.Machine {
 	if spec == nil {
-		return cleanup.Machine{Name: name, Owner: owner}
+		return facts.NewMachine(owner, name)
 	}
 	var retained []string
 	for i, disk := range spec.Disks {
@@ -87,7 +87,7 @@ type CAPISpec struct {
 // GCPMachine's name. spec may be nil.
 func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machine {
 	if spec == nil {
-		return cleanup.Machine{Name: name, Owner: owner}
+		return facts.NewMachine(owner, name)
 	}
 	return specified(owner, name, spec.RetainedDisks)
 }
@@ -95,11 +95,8 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 // specified claims the boot disk alone: the name of a further disk, m-1, is also
 // that of machine m-1's boot disk. Keep outranks the claim.
 func specified(owner cleanup.Owner, name string, retained []string) cleanup.Machine {
-	m := cleanup.Machine{
-		Name: name, Owner: owner,
-		Expect:          []cleanup.Expected{{Kind: graph.Disk, Name: name}},
-		NothingRetained: len(retained) == 0,
-	}
+	m := facts.NewMachine(owner, name)
+	m.Expect, m.NothingRetained = []cleanup.Expected{{Kind: graph.Disk, Name: name}}, len(retained) == 0
 	for _, disk := range retained {
 		if disk == name {
 			disk = disks + "/" + name // The bare name would keep the instance too.

@@ -37,8 +37,14 @@ func listAll[Client, T any](ctx context.Context, c *connection,
 	return nil, facts.TooManyPages()
 }
 
-// list returns the disks or addresses that match, from the collection that in names.
+// list returns what matches in the collection that in names.
 func (p *Provider) list(ctx context.Context, in resourceID, filter string) ([]record, error) {
+	if in.kind() == graph.VM {
+		found, err := listAll(ctx, p.connection, compute.NewInstancesRESTClient, func(c *compute.InstancesClient) fetch[*computepb.Instance] {
+			return c.List(ctx, &computepb.ListInstancesRequest{Project: in.project, Zone: in.location, Filter: optional(filter)}, noRetry()).InternalFetch
+		})
+		return facts.Map(found, func(instance *computepb.Instance) record { return instanceRecord(in, instance) }), err
+	}
 	if in.kind() == graph.IP {
 		found, err := listAll(ctx, p.connection, compute.NewAddressesRESTClient, func(c *compute.AddressesClient) fetch[*computepb.Address] {
 			return c.List(ctx, &computepb.ListAddressesRequest{Project: in.project, Region: in.location, Filter: &filter}, noRetry()).InternalFetch

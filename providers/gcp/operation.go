@@ -24,10 +24,11 @@ type operation struct {
 	kind   string
 	target resourceID
 	// targetID tells one bearer of the target's name from another.
-	targetID string
-	began    time.Time
-	running  bool
-	err      error
+	targetID  string
+	requestID string
+	began     time.Time
+	running   bool
+	err       error
 }
 
 // newOperation converts an operation that is in the same place as in.
@@ -36,7 +37,7 @@ func newOperation(in resourceID, op *computepb.Operation) operation {
 	target, _ := parseID(op.GetTargetLink())
 	o := operation{
 		id: in, kind: op.GetOperationType(), target: target, targetID: formatID(op.GetTargetId()),
-		began: parseTime(op.GetInsertTime()), running: op.GetStatus() != computepb.Operation_DONE,
+		requestID: op.GetClientOperationId(), began: parseTime(op.GetInsertTime()), running: op.GetStatus() != computepb.Operation_DONE,
 	}
 	// A failure comes as DONE under HTTP 200 (kubernetes/kubernetes#64858). It is
 	// given the type of a refusal, so that callers have one error to look for.

@@ -30,6 +30,7 @@ type record struct {
 
 	// Of a disk or an address:
 	users        []string
+	fromImage    bool
 	lastAttach   time.Time
 	replicaZones []string
 	ip           ip
@@ -70,6 +71,7 @@ func placeholder(id resourceID, state graph.State) record {
 func diskRecord(in resourceID, disk *computepb.Disk) record {
 	r := newRecord(in, disk)
 	r.users, r.lastAttach = disk.GetUsers(), parseTime(disk.GetLastAttachTimestamp())
+	r.fromImage = disk.GetSourceImage() != ""
 	r.replicaZones = facts.Map(disk.GetReplicaZones(), path.Base)
 	switch r.CloudState {
 	case "CREATING", "RESTORING":

@@ -24,8 +24,9 @@ func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
 		if err != nil {
 			return m, err
 		}
-		if m.AllInstances && name != m.Name {
-			return m, fmt.Errorf("every instance is asked for, but the provider ID names another one, %s", name)
+		// Those would be the resources of one machine, and the instance of another.
+		if (m.AllInstances || len(m.Expect) > 0) && name != m.Name {
+			return m, fmt.Errorf("the provider ID names another one, %s; to give a spec or ask for every instance, use that name", name)
 		}
 		m.Name = name
 	}

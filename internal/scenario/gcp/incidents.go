@@ -36,14 +36,12 @@ func incidents() []scenario.Scenario {
 				w.Inject(cloudsim.Fault{When: vmCreate, LandAfter: 40 * time.Second})
 				_ = w.insertVM() // The connection breaks, and the request lives on.
 				w.Machine.LastCreate = w.now()
-				w.allowBusyVM()
 				w.End = scenario.End{Waits: cleanup.WaitSettling, Also: removed(cloudsim.VM, "m1")}
 			}),
 		story("delete-overtakes-the-insert", "The instance shows, and is still being made (piercefreeman/cloud-gpu-reliability#5).",
 			func(w *world) {
 				w.mcmVM("m1", func(vm *gcpsim.Instance) { vm.State, vm.Age, vm.Remaining = gcpsim.Provisioning, 0, time.Minute })
 				w.Machine.LastCreate = w.now()
-				w.allowBusyVM()
 			}),
 		story("stock-out-leaves-a-disk",
 			"The insert is accepted and fails for want of capacity, and its rollback misses the disk (cloud-barista/cb-spider#1186).",
@@ -82,7 +80,6 @@ func incidents() []scenario.Scenario {
 		story("stopping-vm-is-not-being-deleted", "The instance is STOPPING because somebody stopped it.",
 			func(w *world) {
 				w.mcmVM("m1", func(vm *gcpsim.Instance) { vm.State = gcpsim.Stopping })
-				w.allowBusyVM()
 				w.End = scenario.End{Within: 90 * time.Second}
 			}),
 		story("disk-made-but-instance-not",
@@ -158,13 +155,5 @@ func incidents() []scenario.Scenario {
 func (w *world) coverListLag() {
 	if w.switches.ListsLag {
 		w.Machine.LastCreate = w.now()
-	}
-}
-
-// allowBusyVM takes force out of the story where a busy instance turns a delete
-// away inside its operation: whether that is seen depends on the engine's memory.
-func (w *world) allowBusyVM() {
-	if w.switches.DeleteWhileBusyNotReady && w.switches.NotReadyFailsOperation {
-		w.Options = append(w.Options, cleanup.WithForce(cleanup.ForceNever))
 	}
 }

@@ -95,6 +95,21 @@ func NewMachine(owner cleanup.Owner, name string) cleanup.Machine {
 	return cleanup.Machine{Name: name, Owner: owner, Reuse: []cleanup.Expected{{Kind: graph.NIC}, {Kind: graph.IP}}}
 }
 
+// Elsewhere is the error for a sound provider ID that is outside a provider's scope.
+type Elsewhere struct{ error }
+
+// OutOfScope returns an [Elsewhere].
+func OutOfScope(format string, args ...any) error { return Elsewhere{fmt.Errorf(format, args...)} }
+
+// Identify turns the outcome of reading a live machine's provider ID into its
+// identity. A live set may span more than one provider's scope.
+func Identify(vm graph.Ref, name string, err error) (cleanup.Identity, error) {
+	if _, elsewhere := errors.AsType[Elsewhere](err); elsewhere {
+		return cleanup.Identity{Elsewhere: true}, nil
+	}
+	return cleanup.Identity{VM: vm, Names: []string{name}}, err
+}
+
 // CheckMachine refuses a convention that no provider here knows, and an expected
 // resource of any kind but those given: to ignore either would leak in silence.
 func CheckMachine(m cleanup.Machine, kinds ...graph.Kind) error {

@@ -69,6 +69,16 @@ func (t TagRules) fold(key string) string {
 	return key
 }
 
+// HasKeyPrefix reports whether some key begins with prefix.
+func (t TagRules) HasKeyPrefix(tags map[string]string, prefix string) bool {
+	for key := range tags {
+		if strings.HasPrefix(t.fold(key), prefix) {
+			return true
+		}
+	}
+	return false
+}
+
 // After returns what follows the first of the prefixes that key has, or "".
 func After(key string, prefixes ...string) string {
 	for _, prefix := range prefixes {

@@ -1,0 +1,116 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+var _ cleanup.Lister = (*Provider)(nil)
+
+// List implements [cleanup.Lister]. It reads the whole resource group, since
+// the typed lists take no filter.
+func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, cleanup.Query{Skip: skip}.Skips)
+	found := make([][]record, len(kinds))
+	if err := errors.Join(parallel.Each(len(kinds), facts.Parallelism, func(i int) (err error) {
+		found[i], err = p.list(ctx, kinds[i])
+		return err
+	})...); err != nil {
+		return nil, err
+	}
+	var sightings []cleanup.Sighting
+	for _, r := range slices.Concat(found...) {
+		e := tagRules().Evidence(owner, r.Tags)
+		e.ManagedBy = r.Evidence.ManagedBy
+		if _, marked := tagRules().Get(r.Tags, cleanup.TagMachine); !e.OwnerTags && !marked {
+			continue
+		}
+		r.Evidence = e
+		if r.Kind == graph.VM {
+			r.ProviderID = p.providerID(owner.Convention, r.Name, r.location)
+		}
+		for _, text := range r.heldBy {
+			holder := outside(text).Ref
+			if id, _, ok := cutID(text); ok {
+				holder = id.ref()
+			}
+			facts.Hold(&r.Resource, graph.Hold{Holder: holder})
+		}
+		sightings = append(sightings, cleanup.Sighting{Resource: r.Resource, Names: machineNames(owner.Convention, r)})
+	}
+	return sightings, nil
+}
+
+// machineNames returns the machines that the convention could have made r for.
+// A cluster's other resources bear its tags too, and get no name.
+func machineNames(convention cleanup.Convention, r record) []string {
+	name := strings.ToLower(r.Name)
+	switch {
+	case convention == cleanup.MCM && !tagRules().HasKeyPrefix(r.Tags, "kubernetes.io-role-"):
+		return nil
+	case r.Kind == graph.VM && convention == cleanup.CAPI && r.inScaleSet:
+		return nil // A machine pool's, and so in no list of Machines.
+	case r.Kind == graph.VM:
+		return []string{name}
+	case convention == cleanup.MCM:
+		return mcmMachineNames(r.Kind, name)
+	case convention == cleanup.CAPI:
+		if vm := capiMachineName(r, name); vm != "" {
+			return []string{vm}
+		}
+	}
+	return nil
+}
+
+func mcmMachineNames(kind graph.Kind, name string) (names []string) {
+	suffix := map[graph.Kind]string{graph.NIC: "-nic", graph.Disk: "-os-disk"}[kind]
+	if vm, ok := strings.CutSuffix(name, suffix); ok && suffix != "" {
+		return []string{vm}
+	}
+	// Any tail of a data disk's stem may be the disk's own name.
+	for stem, _, ok := cutMCMDataDisk(name); ok && kind == graph.Disk && stem != ""; stem = stem[:max(strings.LastIndex(stem, "-"), 0)] {
+		if checkName("", stem) == nil {
+			names = append(names, stem)
+		}
+	}
+	return names
+}
+
+func capiMachineName(r record, name string) string {
+	switch r.Kind {
+	case graph.NIC:
+		if i := strings.LastIndex(name, "-nic"); i > 0 && (name[i:] == "-nic" || numberedNIC(cleanup.CAPI, name[:i], r.id)) {
+			return name[:i]
+		}
+	case graph.Disk:
+		tagged, _ := tagRules().Get(r.Tags, "Name")
+		if vm, suffix, ok := strings.Cut(name, "_"); ok && (suffix == "osdisk" || strings.EqualFold(tagged, vm)) {
+			return vm
+		}
+	case graph.IP:
+		// The cluster's load balancers and NAT gateways have addresses of the same form.
+		if !slices.ContainsFunc([]string{"-apiserver", "-outbound", "-natgw"}, func(part string) bool { return strings.Contains(name, part) }) {
+			return facts.After(name, "pip-")
+		}
+	}
+	return ""
+}
+
+// Identify implements [cleanup.Lister].
+func (p *Provider) Identify(owner cleanup.Owner, live cleanup.Live) (id cleanup.Identity, err error) {
+	if live.ProviderID != "" {
+		named, parseErr := p.parseProviderID(live.ProviderID)
+		id, err = facts.Identify(p.idOf(graph.VM, named.name).ref(), named.name, parseErr)
+	}
+	if owner.Convention == cleanup.CAPI {
+		id.Names = append(id.Names, windowsName(live.Name), windowsName(live.CloudName))
+	}
+	return id, err
+}

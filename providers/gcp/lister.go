@@ -1,0 +1,79 @@
+package gcp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/internal/parallel"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+var _ cleanup.Lister = (*Provider)(nil)
+
+// List implements [cleanup.Lister]. It reads the whole zone, and its region's
+// disks and addresses, since network tags cannot be filtered on. It never uses an
+// aggregated list, which may be partial without failing.
+func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+	places := slices.DeleteFunc(slices.Concat([]resourceID{p.inZone(instances, "")}, p.withName(graph.Disk, ""), p.withName(graph.IP, "")),
+		func(in resourceID) bool { return slices.Contains(skip, in.kind()) })
+	found := make([][]record, len(places))
+	if err := errors.Join(parallel.Each(len(places), facts.Parallelism, func(i int) (err error) {
+		found[i], err = p.list(ctx, places[i], "")
+		return err
+	})...); err != nil {
+		return nil, err
+	}
+	var sightings []cleanup.Sighting
+	for _, r := range slices.Concat(found...) {
+		r.Evidence = r.evidence(owner)
+		if !r.Evidence.OwnerTags && r.Tags[cleanup.TagMachine] == "" || len(r.replicaZones) > 0 && !slices.Contains(r.replicaZones, p.zone) {
+			continue
+		}
+		if r.Kind == graph.VM {
+			r.ProviderID = providerID(owner.Convention, r.id)
+		}
+		for _, link := range r.users {
+			holder := graph.Ref{Kind: "resource", ID: link}
+			if id, ok := parseID(link); ok {
+				holder = id.ref()
+			}
+			facts.Hold(&r.Resource, graph.Hold{Holder: holder})
+		}
+		sightings = append(sightings, cleanup.Sighting{Resource: r.Resource, Names: machineNames(owner.Convention, r)})
+	}
+	return sightings, nil
+}
+
+// machineNames returns the machines that the convention could have made r for.
+// Neither convention reserves addresses, and a cluster's NAT and load balancers
+// do, so only the machine mark names an address.
+func machineNames(convention cleanup.Convention, r record) []string {
+	switch {
+	case r.Kind == graph.VM && convention == cleanup.MCM && !tagRules().HasKeyPrefix(r.networkTags, "kubernetes-io-role-"):
+		return nil
+	case r.Kind == graph.VM && convention == cleanup.CAPI && r.Tags["capg-role"] == "bastion":
+		return nil
+	case r.Kind == graph.VM:
+		return []string{r.Name}
+	case r.Kind != graph.Disk || convention == "" || !r.fromImage && r.Tags["name"] == "" && len(r.users) == 0:
+		// With neither an image nor Gardener's label for its worker pool, a disk may be a volume that somebody provisioned by hand.
+		return nil
+	}
+	if vm := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]; furtherDisk(vm, r.Name) {
+		return []string{r.Name, vm}
+	}
+	return []string{r.Name}
+}
+
+// Identify implements [cleanup.Lister].
+func (p *Provider) Identify(_ cleanup.Owner, live cleanup.Live) (cleanup.Identity, error) {
+	if live.ProviderID == "" {
+		return cleanup.Identity{}, nil
+	}
+	name, err := p.parseProviderID(live.ProviderID)
+	return facts.Identify(p.inZone(instances, name).ref(), name, err)
+}
