@@ -71,8 +71,9 @@ func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
 		j.decision.handsOff = &graph.Resource{Ref: graph.Ref{Kind: graph.VM}, Name: j.machine.Name}
 		e.finish(ctx, j)
 	case own.running:
-		wait := Item{Kind: graph.VM, Name: j.machine.Name, Reason: WaitCreate, Detail: "this process is still creating it"}
-		j.decision.result = Result{Remaining: []Item{wait}, RetryAfter: pollDelay(now.Sub(h.started), graph.Ref{ID: j.machine.Name})}
+		delay := pollDelay(now.Sub(h.started), graph.Ref{ID: j.machine.Name})
+		wait := Item{Kind: graph.VM, Name: j.machine.Name, Reason: WaitCreate, Detail: "this process is still creating it", Until: now.Add(delay)}
+		j.decision.result = Result{Remaining: []Item{wait}, RetryAfter: delay}
 		e.finish(ctx, j)
 	case now.Before(h.pausedUntil):
 		j.result = h.last.clone()
