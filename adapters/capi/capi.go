@@ -1,0 +1,75 @@
+// Package capi gives the reconciler of a Cluster API InfraMachine its delete
+// path, and a guard for its create path, in one call each.
+//
+// Both calls honour pausing, never wait for the cloud, and write to the object
+// themselves: its finalizer, spec.providerID, and the conditions Ready, Deleting
+// and Paused. The package imports no cloud SDK: each [Target] brings its provider.
+package capi
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+// InfraMachine is a pointer to a provider's machine type, which has
+// spec.providerID and the status subresource, as the v1beta2 contract asks.
+type InfraMachine interface {
+	client.Object
+	GetConditions() []metav1.Condition
+	SetConditions([]metav1.Condition)
+}
+
+// Config connects an [Adapter] to the management cluster.
+type Config struct {
+	Client client.Client
+	// Reader must not be a cache: give the manager's GetAPIReader. A cache can show
+	// a move's deletion before the pause that preceded it. Its scheme needs
+	// Cluster API's core v1beta2 types.
+	Reader client.Reader
+	// Finalizer is the provider's own.
+	Finalizer string
+	// Recorder may be nil.
+	Recorder events.EventRecorder
+	// Options configure the engine, which all reconciles share.
+	Options []cleanup.Option
+}
+
+// Target is the machine that a reconcile is about.
+type Target struct {
+	// Object is updated with what is written. Its other fields are left alone.
+	Object InfraMachine
+	// Provider may be made anew for each reconcile.
+	Provider cleanup.Provider
+	// Machine is as the providers' CAPIMachine functions return it. The adapter
+	// fills in what Object tells.
+	Machine cleanup.Machine
+}
+
+// Adapter is safe for concurrent use; a controller keeps one.
+type Adapter struct {
+	config Config
+	engine *cleanup.Engine
+}
+
+// New returns an adapter. It does no I/O.
+func New(config Config) (*Adapter, error) {
+	if config.Client == nil || config.Reader == nil || config.Finalizer == "" {
+		return nil, fmt.Errorf("%w: capi: Client, Reader and Finalizer are required", cleanup.ErrBadInput)
+	}
+	engine, err := cleanup.New(unconnected{}, config.Options...)
+	if err != nil {
+		return nil, fmt.Errorf("capi: %w", err)
+	}
+	return &Adapter{config: config, engine: engine}, nil
+}
+
+// unconnected is the provider of the engine that only holds the options and the
+// memory. Every reconcile works through a view with its own.
+type unconnected struct{ cleanup.Provider }
+
+func (unconnected) Scope() cleanup.Scope { return cleanup.Scope{Key: "unconnected"} }

@@ -1,0 +1,88 @@
+package mcm
+
+import (
+	"context"
+	"errors"
+
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/status"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+type attemptKey struct{}
+
+// AttemptFrom returns the tags and the token for the inner driver's
+// CreateMachine, given its context. Elsewhere it returns the zero Attempt.
+// A driver need not use them.
+func AttemptFrom(ctx context.Context) cleanup.Attempt {
+	attempt, _ := ctx.Value(attemptKey{}).(cleanup.Attempt)
+	return attempt
+}
+
+// CreateMachine clears what an earlier attempt left, and then calls the inner driver under guard.
+func (a *adapter) CreateMachine(ctx context.Context, request *driver.CreateMachineRequest) (*driver.CreateMachineResponse, error) {
+	if request == nil || request.Machine == nil {
+		return nil, noMachine()
+	}
+	engine, m, err := a.open(ctx, request.Machine, request.MachineClass, request.Secret)
+	if err != nil {
+		return nil, failure(err)
+	}
+	var response *driver.CreateMachineResponse
+	var innerErr error
+	creation, err := engine.Create(ctx, m, func(ctx context.Context, attempt cleanup.Attempt) (string, error) {
+		response, innerErr = a.Driver.CreateMachine(context.WithValue(ctx, attemptKey{}, attempt), request)
+		if innerErr != nil || response == nil {
+			return "", withCause(innerErr)
+		}
+		return response.ProviderID, nil
+	})
+	switch {
+	case creation.Called:
+		return created(response, innerErr)
+	case err != nil || creation.RetryAfter > 0:
+		return nil, unfinished(creation.Clearing, err)
+	case creation.Status == cleanup.Duplicate:
+		return nil, duplicate(m.Name)
+	}
+	return a.adopt(ctx, request)
+}
+
+// withCause lets the engine see the SDK's error, which a status does not unwrap to.
+func withCause(err error) error {
+	if s, ok := errors.AsType[*status.Status](err); ok && s != nil {
+		return errors.Join(err, s.Cause())
+	}
+	return err
+}
+
+func created(response *driver.CreateMachineResponse, err error) (*driver.CreateMachineResponse, error) {
+	switch {
+	case err != nil:
+		return response, relay(err)
+	case response == nil:
+		return nil, answer(codes.Internal, "the driver's CreateMachine returned nothing", nil)
+	}
+	return response, nil
+}
+
+// adopt answers for a machine that has a VM already. Only the inner driver knows its Node's name.
+func (a *adapter) adopt(ctx context.Context, request *driver.CreateMachineRequest) (*driver.CreateMachineResponse, error) {
+	found, err := a.Driver.GetMachineStatus(ctx, (*driver.GetMachineStatusRequest)(request))
+	code := codes.OK
+	if err != nil {
+		code, _ = decode(err)
+	}
+	switch {
+	case found != nil && (code == codes.OK || code == codes.Uninitialized):
+		return &driver.CreateMachineResponse{ProviderID: found.ProviderID, NodeName: found.NodeName, Addresses: found.Addresses}, nil
+	case code == codes.Unimplemented:
+		// MCM requires the create of such a driver to return the VM that exists.
+		return created(a.Driver.CreateMachine(ctx, request))
+	case code == codes.OK || code == codes.NotFound:
+		return nil, answer(codes.Unavailable, "the VM exists, and the driver does not see it yet", err)
+	}
+	return nil, relay(err)
+}

@@ -1,0 +1,202 @@
+package mcm_test
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/status"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/machinegraph/machinegraph/adapters/mcm"
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+const name = "worker-a"
+
+// cloud holds one machine's resources, and may have twins. The example's tests use the simulators.
+type cloud struct {
+	mu        sync.Mutex
+	resources []graph.Resource
+	reads     int
+	// onRead runs before each read, and refuse answers each delete.
+	onRead  func()
+	refuse  func() error
+	readErr error
+}
+
+func vm(id string, state graph.State) graph.Resource {
+	r := part(graph.VM, id)
+	r.State, r.ProviderID = state, "fake:///"+id
+	return r
+}
+
+func part(kind graph.Kind, id string, holders ...string) graph.Resource {
+	r := graph.Resource{Ref: graph.Ref{Kind: kind, ID: id}, UID: id, State: graph.Present, Evidence: graph.Evidence{OwnerTags: true, MachineTag: true, Findable: true}}
+	for _, holder := range holders {
+		r.Holds = append(r.Holds, graph.Hold{Holder: graph.Ref{Kind: graph.VM, ID: holder}})
+	}
+	return r
+}
+
+func (*cloud) Scope() cleanup.Scope                               { return cleanup.Scope{Key: "fake", Twins: true} }
+func (*cloud) Resolve(m cleanup.Machine) (cleanup.Machine, error) { return m, nil }
+
+func (c *cloud) Observe(_ context.Context, queries []cleanup.Query) []cleanup.Observation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.reads++; c.onRead != nil {
+		c.onRead()
+	}
+	if c.readErr != nil {
+		return []cleanup.Observation{{Err: c.readErr}}
+	}
+	resources := slices.Clone(c.resources)
+	for i, r := range resources {
+		resources[i].Evidence.NamedByProviderID = r.ProviderID != "" && r.ProviderID == queries[0].Machine.ProviderID
+	}
+	g, err := graph.New(resources...)
+	return []cleanup.Observation{{Graph: g, Err: err}}
+}
+
+func (c *cloud) Apply(_ context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	action := actions[0]
+	if action.Verb != cleanup.Delete {
+		return []cleanup.Outcome{{}}
+	}
+	if c.refuse != nil {
+		if err := c.refuse(); err != nil {
+			return []cleanup.Outcome{{Err: err}}
+		}
+	}
+	c.resources = slices.DeleteFunc(c.resources, func(r graph.Resource) bool { return r.Ref == action.Resource.Ref })
+	for i, r := range c.resources {
+		c.resources[i].Holds = slices.DeleteFunc(r.Holds, func(h graph.Hold) bool { return h.Holder == action.Resource.Ref })
+	}
+	return []cleanup.Outcome{{}}
+}
+
+func (c *cloud) List(context.Context, cleanup.Owner, []graph.Kind) (sightings []cleanup.Sighting, _ error) {
+	for _, r := range c.resources {
+		sightings = append(sightings, cleanup.Sighting{Resource: r, Names: []string{name}})
+	}
+	return sightings, c.readErr
+}
+
+func (*cloud) Identify(cleanup.Owner, cleanup.Live) (cleanup.Identity, error) {
+	return cleanup.Identity{}, nil
+}
+
+// inner is a driver whose answers a test sets. It has no DeleteMachine to call.
+type inner struct {
+	driver.Driver
+	create    func(context.Context) error
+	statusErr error
+	vms       map[string]string
+}
+
+func (d *inner) CreateMachine(ctx context.Context, _ *driver.CreateMachineRequest) (*driver.CreateMachineResponse, error) {
+	if err := d.create(ctx); err != nil {
+		return nil, err
+	}
+	return &driver.CreateMachineResponse{ProviderID: "fake:///new", NodeName: "new-node"}, nil
+}
+
+func (d *inner) GetMachineStatus(context.Context, *driver.GetMachineStatusRequest) (*driver.GetMachineStatusResponse, error) {
+	if d.statusErr != nil {
+		return nil, d.statusErr
+	}
+	return &driver.GetMachineStatusResponse{ProviderID: "fake:///a", NodeName: "node"}, nil
+}
+
+func (d *inner) ListMachines(context.Context, *driver.ListMachinesRequest) (*driver.ListMachinesResponse, error) {
+	return &driver.ListMachinesResponse{MachineList: d.vms}, nil
+}
+
+type fixture struct {
+	*testing.T
+	cloud
+	inner      inner
+	wrapped    driver.Driver
+	machine    *v1alpha1.Machine
+	class      *v1alpha1.MachineClass
+	secret     *corev1.Secret
+	connectErr error
+	// token is that of the last request.
+	token string
+}
+
+func newFixture(t *testing.T, resources ...graph.Resource) *fixture {
+	t.Helper()
+	f := &fixture{T: t, cloud: cloud{resources: resources}, class: &v1alpha1.MachineClass{}, secret: &corev1.Secret{}}
+	f.machine = &v1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "uid", CreationTimestamp: metav1.NewTime(time.Now().Add(-24 * time.Hour))}}
+	var err error
+	f.wrapped, err = mcm.Wrap(&f.inner, mcm.Config{Connect: func(_ context.Context, _ *v1alpha1.MachineClass, secret *corev1.Secret) (mcm.Class, error) {
+		f.token = string(secret.Data["token"])
+		return mcm.Class{Provider: &f.cloud, Owner: cleanup.Owner{Tags: map[string]string{"cluster": "demo"}}}, f.connectErr
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func (f *fixture) create() (*driver.CreateMachineResponse, error) {
+	return f.wrapped.CreateMachine(f.Context(), &driver.CreateMachineRequest{Machine: f.machine, MachineClass: f.class, Secret: f.secret})
+}
+
+func (f *fixture) status() (*driver.GetMachineStatusResponse, error) {
+	return f.wrapped.GetMachineStatus(f.Context(), &driver.GetMachineStatusRequest{Machine: f.machine, MachineClass: f.class, Secret: f.secret})
+}
+
+func (f *fixture) delete() error {
+	_, err := f.wrapped.DeleteMachine(f.Context(), &driver.DeleteMachineRequest{Machine: f.machine, MachineClass: f.class, Secret: f.secret})
+	return err
+}
+
+// deleteUntilDone retries as MCM does, and returns how long it took.
+func (f *fixture) deleteUntilDone() time.Duration {
+	f.Helper()
+	began := time.Now()
+	for err := f.delete(); err != nil; err = f.delete() {
+		if f.wantCode(err, codes.Unavailable); time.Since(began) > time.Hour {
+			f.Fatalf("after an hour: %v", err)
+		}
+		time.Sleep(5 * time.Second)
+	}
+	return time.Since(began)
+}
+
+func (f *fixture) deleteOrphan(providerID string) error {
+	orphan := &v1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.MachineSpec{ProviderID: providerID}}
+	_, err := f.wrapped.DeleteMachine(f.Context(), &driver.DeleteMachineRequest{Machine: orphan, MachineClass: f.class, Secret: f.secret})
+	return err
+}
+
+// wantCode decodes err as MCM does.
+func (f *fixture) wantCode(err error, want codes.Code) {
+	f.Helper()
+	if s, ok := status.FromError(err); !ok || s.Code() != want {
+		f.Fatalf("got %v (decodable: %t), want the code %s", err, ok, want)
+	}
+}
+
+func (f *fixture) wantLeft(want ...string) {
+	f.Helper()
+	var left []string
+	for _, r := range f.resources {
+		left = append(left, r.ID)
+	}
+	if !slices.Equal(left, want) {
+		f.Fatalf("the cloud holds %v, want %v", left, want)
+	}
+}

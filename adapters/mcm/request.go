@@ -1,0 +1,80 @@
+package mcm
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+// connection is a class, and a view of the engine with its credentials.
+type connection struct {
+	Class
+	engine *cleanup.Engine
+}
+
+func (a *adapter) connect(ctx context.Context, machineClass *v1alpha1.MachineClass, secret *corev1.Secret) (connection, error) {
+	if machineClass == nil {
+		return connection{}, fmt.Errorf("%w: the request has no MachineClass", cleanup.ErrBadInput)
+	}
+	class, err := a.config.Connect(ctx, machineClass, secret)
+	if err != nil {
+		return connection{}, fmt.Errorf("class %s: %w", machineClass.Name, err)
+	}
+	engine, err := a.engine.With(class.Provider)
+	return connection{class, engine}, err
+}
+
+// open connects, and describes a real Machine: every instance that bears its name.
+func (a *adapter) open(ctx context.Context, object *v1alpha1.Machine, class *v1alpha1.MachineClass, secret *corev1.Secret) (*cleanup.Engine, cleanup.Machine, error) {
+	c, err := a.connect(ctx, class, secret)
+	if err != nil {
+		return nil, cleanup.Machine{}, err
+	}
+	m := cleanup.Machine{Name: object.Name, Owner: c.Owner}
+	if c.Machine != nil {
+		m = c.Machine(object.Name)
+	}
+	// The orphan collector matches listed names against Machines.
+	if m.Name != object.Name {
+		return nil, m, fmt.Errorf("%w: Class.Machine renamed %q to %q", cleanup.ErrBadInput, object.Name, m.Name)
+	}
+	m.ProviderID, m.AllInstances, m.UID = object.Spec.ProviderID, true, string(object.UID)
+	return c.engine, m, nil
+}
+
+// lastCreate returns the latest time at which a Machine's create may have been sent.
+func (a *adapter) lastCreate(object *v1alpha1.Machine) time.Time {
+	var last time.Time
+	if object.DeletionTimestamp != nil {
+		last = object.DeletionTimestamp.Time
+	}
+	// A creation pass can go on after the deletion timestamp, but not into this phase.
+	if now := object.Status.CurrentStatus; now.Phase == v1alpha1.MachineTerminating && now.LastUpdateTime.After(last) {
+		last = now.LastUpdateTime.Time
+	}
+	if object.Spec.ProviderID == "" {
+		return last
+	}
+	before := func(t time.Time) {
+		if !t.IsZero() && (last.IsZero() || t.Before(last)) {
+			last = t
+		}
+	}
+	timeout := a.config.CreationTimeout
+	if own := object.Spec.MachineConfiguration; own != nil && own.MachineCreationTimeout != nil {
+		timeout = own.MachineCreationTimeout.Duration
+	}
+	if !object.CreationTimestamp.IsZero() {
+		before(object.CreationTimestamp.Add(timeout))
+	}
+	// These are the Node's conditions, and the VM is older than its Node.
+	for _, condition := range object.Status.Conditions {
+		before(condition.LastTransitionTime.Time)
+	}
+	return last
+}

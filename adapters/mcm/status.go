@@ -1,0 +1,73 @@
+package mcm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// GetMachineStatus lets the inner driver answer only for a VM that is worth adopting.
+func (a *adapter) GetMachineStatus(ctx context.Context, request *driver.GetMachineStatusRequest) (*driver.GetMachineStatusResponse, error) {
+	if request == nil || request.Machine == nil {
+		return nil, noMachine()
+	}
+	response, err := a.status(ctx, request)
+	if err == nil || request.Machine.DeletionTimestamp == nil {
+		return response, err
+	}
+	// In a deletion MCM only wants a Node's name, and an error that lasts would
+	// keep it from DeleteMachine, which explains the trouble better.
+	switch code, message := decode(err); code {
+	case codes.Unavailable, codes.Uninitialized:
+		return response, err
+	default:
+		return nil, answer(codes.NotFound, message, err)
+	}
+}
+
+func (a *adapter) status(ctx context.Context, request *driver.GetMachineStatusRequest) (*driver.GetMachineStatusResponse, error) {
+	engine, m, err := a.open(ctx, request.Machine, request.MachineClass, request.Secret)
+	if err != nil {
+		return nil, failure(err)
+	}
+	found, err := engine.Inspect(ctx, m)
+	adopting := m.ProviderID == "" && request.Machine.DeletionTimestamp == nil
+	switch {
+	case found.Status == "" && err != nil:
+		return nil, failure(err)
+	case found.Status == cleanup.Absent:
+		return nil, answer(codes.NotFound, "nothing of machine "+m.Name+" exists", nil)
+	case found.Status == cleanup.Leftovers:
+		return nil, answer(codes.NotFound, "machine "+m.Name+" has leftovers, and no VM", nil)
+	case found.Status == cleanup.Deleting:
+		return nil, answer(codes.NotFound, "the VM of machine "+m.Name+" is being deleted", nil)
+	case found.Status == cleanup.Failed && neverCameUp(found):
+		return nil, answer(codes.NotFound, "the VM of machine "+m.Name+" never came up", nil)
+	case found.Status == cleanup.Duplicate:
+		return nil, duplicate(m.Name)
+	case found.Status == cleanup.Creating && adopting:
+		// Once it is adopted, a create that then fails is not tried again.
+		return nil, answer(codes.Unavailable, "the VM of machine "+m.Name+" is still being created", nil)
+	}
+	response, err := a.Driver.GetMachineStatus(ctx, request)
+	if err != nil {
+		err = relay(err)
+	}
+	if response == nil {
+		// MCM dereferences the response beside success and beside Uninitialized.
+		response = &driver.GetMachineStatusResponse{ProviderID: m.ProviderID}
+	}
+	return response, err
+}
+
+// neverCameUp tells a failed create from a sound VM whose last update failed.
+func neverCameUp(found cleanup.Inspection) bool {
+	return slices.ContainsFunc(found.Graph.Resources(), func(r graph.Resource) bool {
+		return r.Kind == graph.VM && r.CreateFailed && r.State.Exists() && found.Verdicts[r.Ref].Ownership == cleanup.Owned
+	})
+}
