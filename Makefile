@@ -1,18 +1,34 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+MOTO_VERSION := 5.1.22
+MOTO := .tools/moto-$(MOTO_VERSION)/bin/moto_server
+KUBE_APISERVER_VERSION := 1.34.3
+ETCD_VERSION := 3.4.16
+# setup-envtest has bundles of only some releases, each with its own etcd.
+SETUP_ENVTEST_VERSION := v0.24.1
+ENVTEST_BUNDLE_VERSION := 1.34.1
+ENVTEST_DIR := $(abspath .tools/envtest)
+ENVTEST := $(ENVTEST_DIR)/installed-$(KUBE_APISERVER_VERSION)-$(ETCD_VERSION)-$(ENVTEST_BUNDLE_VERSION)
 
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test quick lint check
+.PHONY: test envtest quick test-moto lint check
 
 ## test: everything, under the race detector
-test:
+test: $(ENVTEST)
 	go test -race -timeout 30m work
 
-## quick: no race detector, and scenarios under fewer simulator settings
+## envtest: kube-apiserver and etcd, for the tests of the two Kubernetes examples
+envtest: $(ENVTEST)
+
+## quick: no race detector, no Kubernetes, and scenarios under fewer simulator settings
 quick:
 	go test -short work
+
+## test-moto: the AWS provider against moto, on 127.0.0.1
+test-moto: $(MOTO)
+	MOTO_SERVER=$(abspath $(MOTO)) AWS_EC2_METADATA_DISABLED=true go test -tags moto -count 1 -run '^TestMoto' ./providers/aws
 
 ## lint: golangci-lint on all code, tests too
 lint: $(GOLANGCI_LINT)
@@ -21,7 +37,23 @@ lint: $(GOLANGCI_LINT)
 ## check: the type check
 check:
 	go build work
-	go vet work
+	go vet -tags moto work
 
 $(GOLANGCI_LINT):
 	GOWORK=off GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(MOTO):
+	@command -v micromamba >/dev/null || { echo "make test-moto needs micromamba on PATH, to install moto from conda-forge" >&2; exit 1; }
+	micromamba create -y -p $(abspath .tools/moto-$(MOTO_VERSION)) -c conda-forge moto=$(MOTO_VERSION) flask flask-cors
+
+$(ENVTEST):
+	rm -rf $(ENVTEST_DIR)
+ifneq ($(shell command -v micromamba),)
+	micromamba create -q -y -p $(ENVTEST_DIR) -c conda-forge kubernetes-server=$(KUBE_APISERVER_VERSION) etcd=$(ETCD_VERSION)
+else
+	GOWORK=off GOBIN=$(ENVTEST_DIR) go install sigs.k8s.io/controller-runtime/tools/setup-envtest@$(SETUP_ENVTEST_VERSION)
+	bundle=$$($(ENVTEST_DIR)/setup-envtest use $(ENVTEST_BUNDLE_VERSION) --bin-dir $(ENVTEST_DIR) -p path) && \
+		chmod u+w "$$bundle" && ln -s "$$bundle" $(ENVTEST_DIR)/bin
+endif
+	test -x $(ENVTEST_DIR)/bin/kube-apiserver && test -x $(ENVTEST_DIR)/bin/etcd
+	touch $@
