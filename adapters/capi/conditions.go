@@ -28,7 +28,8 @@ const (
 	ReasonDeletionBlocked   = "DeletionBlocked"
 	ReasonDeletionCompleted = clusterv1.DeletionCompletedReason
 
-	// These two are only events'.
+	// These are only events'.
+	ReasonCloudUnread         = "CloudUnread"
 	ReasonProviderIDRecovered = "ProviderIDRecovered"
 	ReasonKept                = "Kept"
 )

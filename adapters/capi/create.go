@@ -71,27 +71,31 @@ func (a *Adapter) create(ctx context.Context, o *object, target Target, create c
 	if createErr == nil && creation.Status == cleanup.Present {
 		return true, 0, nil
 	}
-	after, err = o.showCreation(ctx, creation, createErr)
+	after, err = o.showCreation(ctx, m.ProviderID != "", creation, createErr)
 	return false, after, err
 }
 
 // showCreation explains a machine that is not up, and says when to come back.
-func (o *object) showCreation(ctx context.Context, creation cleanup.Creation, createErr error) (time.Duration, error) {
+func (o *object) showCreation(ctx context.Context, recorded bool, creation cleanup.Creation, createErr error) (time.Duration, error) {
 	var ready metav1.Condition
 	var failure error
 	after, warning, note := troubleRetry, true, ""
 	switch clearing := creation.Clearing; {
 	case creation.Called && createErr != nil:
 		ready, note, failure = notReady(ReasonCreateFailed, "The create failed; the events say why"), createErr.Error(), createError{createErr}
-	case errors.Is(createErr, cleanup.ErrVanished):
-		ready = notReady(ReasonVMGone, "The VM is gone, and is not made again; delete the Machine")
+	case errors.Is(createErr, cleanup.ErrVanished), recorded && creation.Status == cleanup.Deleting:
+		ready = notReady(ReasonVMGone, "The VM is gone or going, and is not made again; delete the Machine")
 	case errors.Is(createErr, cleanup.ErrTearingDown):
 		ready, warning = notReady(ReasonWaitingToCreate, "An earlier machine of this name is being torn down"), false
 	case fatal(ctx, clearing, createErr):
 		return 0, createErr
+	case recorded && creation.Status == "":
+		// A failed read says nothing about a VM that may be serving, so Ready stays as it is.
+		o.event(len(clearing.Blocked) > 0, ReasonCloudUnread, clearing.String())
+		return creation.RetryAfter, nil
 	case len(clearing.Blocked) > 0:
 		ready, after, note = notReady(ReasonCreateBlocked, summary(clearing)), creation.RetryAfter, clearing.String()
-	case creation.Status == cleanup.Creating:
+	case creation.Status == cleanup.Creating, recorded && creation.RetryAfter > 0:
 		ready, after, warning = notReady(ReasonCreating, "The VM is being created"), max(creation.RetryAfter, createPoll), false
 	case creation.RetryAfter > 0:
 		ready, after, warning, note = notReady(ReasonWaitingToCreate, summary(clearing)), creation.RetryAfter, false, clearing.String()

@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/machinegraph/machinegraph/adapters/capi"
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
@@ -44,6 +46,9 @@ func TestCreateClearsThenMakesOneVMOnce(t *testing.T) {
 		f.resources[0].State = graph.Failed
 		reconcile()
 		f.wantReason("Ready", capi.ReasonVMFailed)
+		f.resources[0].State = graph.Deleting
+		reconcile()
+		f.wantReason("Ready", capi.ReasonVMGone)
 		f.resources = nil
 		reconcile()
 		if f.wantReason("Ready", capi.ReasonVMGone); calls != 1 {
@@ -78,6 +83,24 @@ func TestNothingIsCreatedUnguarded(t *testing.T) {
 		})
 		if up || !errors.Is(err, f.patchErr) {
 			t.Errorf("%s: up is %t, with %v", story, up, err)
+		}
+	}
+}
+
+func TestAFailedReadLeavesAReadyMachineReady(t *testing.T) {
+	for _, class := range []cleanup.Class{cleanup.Throttled, cleanup.Denied, cleanup.Unknown} {
+		f := newFixture(t, resource(graph.VM))
+		f.object.Spec.ProviderID = "fake:///m1"
+		f.must(f.client.Update(t.Context(), f.object))
+		f.object.SetConditions([]metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue, Reason: "Ready"}})
+		f.must(f.client.Status().Update(t.Context(), f.object))
+
+		f.readErr = &cleanup.Error{Class: class}
+		up, result, err := f.adapter.Create(t.Context(), f.target(), func(context.Context, cleanup.Attempt) (string, error) {
+			return "", errors.New("a second create")
+		})
+		if f.wantReason("Ready", "Ready"); up || err != nil || result.RequeueAfter <= 0 || len(f.events) != 1 {
+			t.Errorf("%q: up is %t, with %+v, %v and %d events", class, up, result, err, len(f.events))
 		}
 	}
 }

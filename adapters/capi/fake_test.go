@@ -48,6 +48,7 @@ func (m *FakeMachine) DeepCopyObject() runtime.Object {
 type cloud struct {
 	resources []graph.Resource
 	reads     int
+	readErr   error
 	// onRead runs before each read, and onDelete answers each delete.
 	onRead   func()
 	onDelete func() error
@@ -67,6 +68,9 @@ func (*cloud) Resolve(m cleanup.Machine) (cleanup.Machine, error) { return m, ni
 func (c *cloud) Observe(context.Context, []cleanup.Query) []cleanup.Observation {
 	if c.reads++; c.onRead != nil {
 		c.onRead()
+	}
+	if c.readErr != nil {
+		return []cleanup.Observation{{Err: c.readErr}}
 	}
 	g, err := graph.New(c.resources...)
 	return []cleanup.Observation{{Graph: g, Err: err}}
