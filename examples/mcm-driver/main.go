@@ -19,12 +19,11 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "mcm-driver:", err)
-		os.Exit(1)
-	}
+	fmt.Fprintln(os.Stderr, "mcm-driver:", run())
+	os.Exit(1)
 }
 
+// run returns only if it fails.
 func run() error {
 	server := options.NewMCServer()
 	server.Address = "127.0.0.1"

@@ -8,19 +8,17 @@ import (
 )
 
 // CheckGuide fails unless the lines that a guide's diffs add are at most 30, and
-// are each a line of the example or of the code that it shares.
+// are each a line of the example.
 func CheckGuide(t *testing.T, guide string) {
 	t.Helper()
 	source := map[string]bool{}
-	for _, pattern := range []string{"*.go", "../shared/simcloud/*.go"} {
-		files, err := filepath.Glob(pattern)
+	files, err := filepath.Glob("*.go")
+	Must(t, err)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
 		Must(t, err)
-		for _, file := range files {
-			text, err := os.ReadFile(file)
-			Must(t, err)
-			for line := range strings.Lines(string(text)) {
-				source[strings.TrimSpace(line)] = true
-			}
+		for line := range strings.Lines(string(text)) {
+			source[strings.TrimSpace(line)] = true
 		}
 	}
 	text, err := os.ReadFile(guide)
