@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/machinegraph/machinegraph/graph"
 )
@@ -32,8 +33,14 @@ type Inspection struct {
 	Graph      graph.Graph
 	// Verdicts say whose each resource in the graph is.
 	Verdicts map[graph.Ref]Verdict
-	// Gaps are the reads that failed.
-	Gaps []Gap
+	// Gaps, CreateInFlight and Notes are as in the [Observation].
+	Gaps           []Gap
+	CreateInFlight string
+	Notes          []string
+	// Machine is as the provider spells it, and Time is when it was read. With
+	// the fields above they are all that a decision depends on.
+	Machine Machine
+	Time    time.Time
 }
 
 // Inspect reads the machine and changes nothing. It never waits for the settle
@@ -70,7 +77,10 @@ func (e *Engine) look(ctx context.Context, machine Machine) (situation, error) {
 }
 
 func (p *planner) inspection() Inspection {
-	inspection := Inspection{Graph: p.seen.Graph, Verdicts: p.judge.verdicts, Gaps: p.seen.Gaps}
+	inspection := Inspection{
+		Graph: p.seen.Graph, Verdicts: p.judge.verdicts, Machine: p.machine, Time: p.now,
+		Gaps: p.seen.Gaps, CreateInFlight: p.seen.CreateInFlight, Notes: p.seen.Notes,
+	}
 	vms := slices.DeleteFunc(slices.Clone(p.vms), func(vm graph.Resource) bool { return vm.State == graph.Deleting })
 	if len(vms) == 0 {
 		vms = p.vms

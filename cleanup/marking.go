@@ -18,9 +18,10 @@ func (p *planner) needsMachineMark(r graph.Resource) bool {
 		return true
 	}
 	// What cascades need only be recognised: it is awaited while it goes, and
-	// if it outlives its holder, somebody changed the flag.
+	// if it outlives its holder, somebody changed the flag. But among twins, only
+	// the mark will tell whose it was.
 	cascades := slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.Cascade })
-	return !p.judge.ownedAlone(r) && (!cascades || !p.judge.recognisedAlone(r))
+	return !p.judge.ownedAlone(r) && (!cascades || p.judge.narrowed || !p.judge.recognisedAlone(r))
 }
 
 // machineMarking returns the action that marks r, unless r bears the mark already.

@@ -95,7 +95,9 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 		j.decision = decide(j.situation)
 		if j.decision.result.Stalled {
 			// A person may have removed the cause since, so only this pass's own refusals stall it.
-			h.retryRefusals(func(_ attemptKey, err error) bool { return ClassOf(err).needsPerson() && classified(err).RetryAfter == 0 })
+			h.retryRefusals(func(_ attemptKey, err error) bool {
+				return ClassOf(err).needsPerson() && classified(err).RetryAfter == 0
+			})
 			j.decision = decide(j.situation)
 		}
 		h.decided(j.decision, e.scope, now)

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -65,11 +66,19 @@ func (p *Provider) terminate(ctx context.Context, ids []string, force bool) []cl
 	}
 	_, err := p.client.TerminateInstances(ctx, input, once)
 	err = classify(cleanup.Delete, graph.VM, err)
-	if class := cleanup.ClassOf(err); err == nil || len(ids) == 1 || class == cleanup.Throttled || class == cleanup.Unavailable {
+	if err == nil || len(ids) == 1 || !aboutAMember(err) {
 		return slices.Repeat([]cleanup.Outcome{{Err: err}}, len(ids))
 	}
 	half := len(ids) / 2
 	return append(p.terminate(ctx, ids[:half], force), p.terminate(ctx, ids[half:], force)...)
+}
+
+// aboutAMember reports whether a refusal may be due to one instance of a batch.
+// A policy can deny one instance by its tags; other denials are the account's.
+func aboutAMember(err error) bool {
+	refusal, ok := errors.AsType[*cleanup.Error](err)
+	return ok && refusal.Class != cleanup.Throttled && refusal.Class != cleanup.Unavailable &&
+		(refusal.Class != cleanup.Denied || refusal.Code == "UnauthorizedOperation")
 }
 
 func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error) {

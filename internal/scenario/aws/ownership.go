@@ -23,6 +23,7 @@ func ownership() []scenario.Scenario {
 		story("everything-cascades", "MCM's usual machine goes by one call.", func(w *world) {
 			w.name(w.instance("m1"))
 			w.instance("m10")
+			w.Machine.AllInstances = true
 			w.End = scenario.End{Left: parts("m10"), Never: cloudsim.On(cloudsim.Update), Within: 200 * time.Second}
 		}),
 		story("stopped-and-untagged", "A stopped instance that was restarted once has parts with no tags.", func(w *world) {
