@@ -140,6 +140,9 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 		h.claimedUntil = now.Add(j.result.RetryAfter + claimGrace)
 	case !j.machine.narrowed(e.scope): // The end of a duplicate is not that of the machine.
 		e.memory.updateCreate(j.record, func(c *createRecord) { *c = createRecord{} })
+		for _, other := range j.record.histories {
+			other.claimedUntil = time.Time{} // It may have begun before the provider ID was known.
+		}
 	}
 	if !j.clearing && j.decision.handsOff == nil {
 		e.report(ctx, j, Event{Type: EventPass, Result: j.result, Err: j.err})

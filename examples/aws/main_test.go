@@ -13,6 +13,8 @@ func TestSimulation(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, want := range []string{
+			"the create failed: ",
+			"created aws:///",
 			"waits for up to",
 			"delete nic cni-leftover",
 			"delete spot-request worker-b",

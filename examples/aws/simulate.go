@@ -34,6 +34,9 @@ func simulate(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "Simulated EC2; times are the cloud's, at %d times real speed.\n", speed)
+	if err := failedCreate(ctx, out, sim, provider, clock); err != nil {
+		return err
+	}
 
 	for _, incident := range []struct {
 		machine, story string

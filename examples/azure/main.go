@@ -1,6 +1,6 @@
 // Command azure tears down Azure machines with machinegraph.
 //
-// With no flags it stages two failures in the embedded simulator, on a fast
+// With no flags it stages real failures in the embedded simulator, on a fast
 // clock, and needs no account. With -live the same teardown runs on a real
 // subscription, with the credentials that azidentity finds:
 //

@@ -13,6 +13,8 @@ func TestSimulation(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, want := range []string{
+			"the create failed: ",
+			"created azure:///",
 			"force-delete vm worker-a",
 			"nic worker-b-nic waits for up to 3m0s",
 			"kept  disk pvc-7f3a: it is a persistent volume",

@@ -13,6 +13,8 @@ func TestSimulation(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, want := range []string{
+			"the create failed: ",
+			"created gce:///",
 			"still working on a create",
 			"delete vm worker-a",
 			"delete ip worker-b",

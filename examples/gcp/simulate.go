@@ -37,6 +37,9 @@ func simulate(ctx context.Context, out io.Writer) error {
 	}
 	defer func() { _ = provider.Close() }()
 	fmt.Fprintf(out, "Simulated Compute Engine; times are the cloud's, at %d times real speed.\n", speed)
+	if err := failedCreate(ctx, out, sim, provider, clock); err != nil {
+		return err
+	}
 
 	for _, incident := range []struct {
 		machine, story string

@@ -181,7 +181,7 @@ func TestOneStaleIDSpoilsNoBatch(t *testing.T) {
 }
 
 func TestThrottledOrFailedBatchIsNotHalved(t *testing.T) {
-	for _, failure := range []*cloudsim.Failure{cloudsim.Throttled(0), cloudsim.Internal()} {
+	for _, failure := range []*cloudsim.Failure{cloudsim.Throttled(0), cloudsim.Internal(), {Status: 401, Code: "AuthFailure"}} {
 		synctest.Test(t, func(t *testing.T) {
 			sim := awssim.New(awssim.Config{})
 			var actions []cleanup.Action

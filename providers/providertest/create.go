@@ -158,13 +158,16 @@ func teardownMeetsCreate(t *trial) {
 	if cause, _ := t.step(view(), Made{Machine: b.machine}).Cause(); cause.Reason != cleanup.WaitCreate {
 		t.Errorf("a teardown in mid-create waits for %q", cause.Reason)
 	}
-	if _, err := wait(); err != nil {
+	created, err := wait()
+	if err != nil {
 		t.Errorf("the create was disturbed: %v", err)
 	}
 	if creation, err := view().Create(t.Context(), b.machine, b.create); !errors.Is(err, cleanup.ErrTearingDown) || creation.Called {
 		t.Errorf("a create in mid-teardown gives %+v, %v", creation, err)
 	}
-	t.finish(view(), b.machine)
+	recovered := b.machine
+	recovered.ProviderID, recovered.AllInstances = created.ProviderID, true
+	t.finish(view(), recovered)
 	t.wantEmpty("when the result is Done")
 
 	// The name is free again, and its token is spent.

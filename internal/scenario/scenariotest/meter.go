@@ -2,6 +2,7 @@ package scenariotest
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -59,6 +60,31 @@ func (m meter) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Ou
 	})()
 	return m.Provider.Apply(ctx, actions)
 }
+
+// List is the only part of a sweep that no teardown has.
+func (m meter) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+	defer m.charge(func(call cloudsim.Call) (string, graph.Kind) { return "list", kindOf(call) })()
+	lister, ok := m.Provider.(cleanup.Lister)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	return lister.List(ctx, owner, skip)
+}
+
+func (m meter) Identify(cleanup.Owner, cleanup.Live) (cleanup.Identity, error) {
+	return cleanup.Identity{}, nil
+}
+
+// SpentTokens must need nothing beyond inspect, as the pages say of Create.
+func (m meter) SpentTokens(ctx context.Context, machine cleanup.Machine, tokens []string) ([]string, error) {
+	defer m.charge(func(call cloudsim.Call) (string, graph.Kind) { return inspect, kindOf(call) })()
+	if checker, ok := m.Provider.(cleanup.TokenChecker); ok {
+		return checker.SpentTokens(ctx, machine, tokens)
+	}
+	return nil, nil
+}
+
+func (m meter) TokenState(error) cleanup.TokenState { return cleanup.TokenUnknown }
 
 // charge returns a function that charges the calls made in between.
 func (m meter) charge(to func(cloudsim.Call) (feature string, kind graph.Kind)) func() {

@@ -1,6 +1,7 @@
 package scenariotest
 
 import (
+	"context"
 	"maps"
 	"os"
 	"regexp"
@@ -84,6 +85,10 @@ func (p Permissions) usage(t *testing.T, switches []string, off ...graph.Kind) m
 
 // exercise uses every feature. How the story ends is for [Run] to check.
 func exercise(t *testing.T, engine *cleanup.Engine, stage scenario.Stage) {
+	defer func() {
+		_, _ = engine.List(t.Context(), stage.Machine.Owner)
+		_, _ = engine.Create(t.Context(), stage.Machine, func(context.Context, cleanup.Attempt) (string, error) { return "", nil })
+	}()
 	for deadline := time.Now().Add(longest); time.Now().Before(deadline); {
 		result, _ := engine.Step(t.Context(), stage.Machine)
 		if result.Done || result.Stalled || result.RetryAfter == 0 {
