@@ -59,14 +59,19 @@ func machineNames(convention cleanup.Convention, r record) []string {
 		return nil
 	case r.Kind == graph.VM:
 		return []string{r.Name}
-	case r.Kind != graph.Disk || convention == "" || !r.fromImage && r.Tags["name"] == "" && len(r.users) == 0:
-		// With neither an image nor Gardener's label for its worker pool, a disk may be a volume that somebody provisioned by hand.
+	case r.Kind != graph.Disk || convention == "":
 		return nil
 	}
-	if vm := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]; furtherDisk(vm, r.Name) {
+	// An empty disk may be a volume that somebody provisioned by hand, unless it
+	// has both a further disk's name and Gardener's label for a worker pool.
+	likely := r.fromImage || len(r.users) > 0
+	if vm := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]; furtherDisk(vm, r.Name) && (likely || r.Tags["name"] != "") {
 		return []string{r.Name, vm}
 	}
-	return []string{r.Name}
+	if likely {
+		return []string{r.Name}
+	}
+	return nil
 }
 
 // Identify implements [cleanup.Lister].
