@@ -125,7 +125,7 @@ func (o Observation) firstErr() error {
 	if len(o.Gaps) == 0 {
 		return nil
 	}
-	return o.Gaps[0].wrapped()
+	return o.Gaps[max(slices.IndexFunc(o.Gaps, func(g Gap) bool { return g.Kind == graph.VM }), 0)].wrapped()
 }
 
 func (o Observation) unclassified() (errs []error) {

@@ -11,7 +11,7 @@ type EventType string
 
 // The event types.
 const (
-	// EventObserved follows the reads of a pass. Err is the first that failed.
+	// EventObserved follows the reads of a pass. Err is one that failed, the VM's if it did.
 	EventObserved EventType = "observed"
 	// EventAction follows each action. Err is nil if the cloud accepted it.
 	EventAction EventType = "action"

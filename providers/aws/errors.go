@@ -2,6 +2,7 @@ package aws
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -48,6 +49,8 @@ func classify(verb cleanup.Verb, kind graph.Kind, err error) error {
 		return &cleanup.Error{Class: cleanup.Unavailable, Message: http.StatusText(status), Err: err}
 	case !ok:
 		return err
+	case answer.ErrorCode() == "UnknownError" && status < http.StatusInternalServerError: // The SDK's word for a body that is not EC2's.
+		return &cleanup.Error{Message: fmt.Sprintf("an answer with HTTP status %d that is not EC2's", status), Err: err}
 	}
 	// What follows is a long token that differs each time.
 	message, _, _ := strings.Cut(answer.ErrorMessage(), " Encoded authorization failure message")
