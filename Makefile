@@ -38,6 +38,8 @@ lint: $(GOLANGCI_LINT)
 check:
 	go build work
 	go vet -tags moto work
+	@# The workspace hides a go.mod that would not build for an importer.
+	@for dir in $$(go list -m -f '{{.Dir}}'); do (cd $$dir && GOWORK=off go mod tidy -diff) || exit 1; done
 
 $(GOLANGCI_LINT):
 	GOWORK=off GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

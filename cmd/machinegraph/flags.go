@@ -1,0 +1,205 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/aws"
+	"github.com/machinegraph/machinegraph/providers/azure"
+	"github.com/machinegraph/machinegraph/providers/gcp"
+)
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   *string
+	allowed []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return usage("it must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	*c.value = value
+	return nil
+}
+
+func choiceFlag(cmd *cobra.Command, value *string, name, initial, help string, allowed ...string) {
+	*value = initial
+	cmd.Flags().Var(choice{value, allowed}, name, help)
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// request is what the commands that reach a cloud are told.
+type request struct {
+	place
+
+	convention, cluster, namespace string
+	ownerTags                      []string
+
+	providerID                    string
+	expect, keep, without         []string
+	allInstances, nothingRetained bool
+
+	force                             string
+	liftProtection, trustCascade, yes bool
+	settle, timeout                   time.Duration
+	output                            string
+}
+
+func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs ...string) {
+	r.place.flags(cmd)
+	flags := cmd.Flags()
+	choiceFlag(cmd, &r.convention, "convention", "", "whose names and tags the machines have", "mcm", "capi")
+	flags.StringVar(&r.cluster, "cluster", "", "the cluster's name, with --convention")
+	flags.StringVar(&r.namespace, "namespace", "default", "the cluster's namespace, for Cluster API on AWS")
+	flags.StringArrayVar(&r.ownerTags, "owner-tag", nil, "a tag `K=V` that the owner's resources bear, instead of --convention; K= matches any value")
+	flags.StringArrayVar(&r.without, "without", nil, "a `KIND` to make no call about: disk, nic, ip or spot-request")
+	flags.DurationVar(&r.timeout, "timeout", timeout, "how long to go on")
+	choiceFlag(cmd, &r.output, "output", "text", "the form of the output", outputs...)
+}
+
+func (r *request) keepFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&r.keep, "keep", nil, "the `NAME-OR-ID` of a resource that must stay")
+	cmd.Flags().BoolVar(&r.nothingRetained, "nothing-retained", false, "on AWS and GCP, delete the machine's disks that have outlived their VM")
+}
+
+func (r *request) machineFlags(cmd *cobra.Command) {
+	r.keepFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&r.providerID, "provider-id", "", "the machine's provider `ID`; on AWS it narrows the work to that instance")
+	flags.BoolVar(&r.allInstances, "all-instances", false, "with --provider-id, take the machine's other instances too")
+	flags.StringArrayVar(&r.expect, "expect", nil, "a resource `KIND:NAME` that the machine's spec implies")
+	flags.DurationVar(&r.settle, "settle", 0, "wait this long for a VM whose create may just have been sent")
+}
+
+func (r *request) policyFlags(cmd *cobra.Command) {
+	choiceFlag(cmd, &r.force, "force", "when-stuck", "when to skip a VM's orderly shutdown", "never", "when-stuck", "always")
+	cmd.Flags().BoolVar(&r.liftProtection, "lift-protection", false, "switch off the VM's deletion protection")
+	cmd.Flags().BoolVar(&r.trustCascade, "trust-cascade", false, "let the cloud delete all that is set to go with the VM, persistent volumes too")
+}
+
+func (r *request) owner() (cleanup.Owner, error) {
+	switch byConvention := r.convention != "" || r.cluster != ""; {
+	case byConvention && len(r.ownerTags) > 0:
+		return cleanup.Owner{}, usage("give --convention and --cluster, or --owner-tag, but not both")
+	case len(r.ownerTags) == 0 && (r.convention == "" || r.cluster == ""):
+		return cleanup.Owner{}, usage("say whose machines these are: --convention and --cluster, or --owner-tag")
+	case byConvention:
+		return map[string]cleanup.Owner{
+			"aws mcm": aws.MCMOwner(r.cluster), "aws capi": aws.CAPIOwner(r.cluster, r.namespace),
+			"azure mcm": azure.MCMOwner(r.cluster), "azure capi": azure.CAPIOwner(r.cluster),
+			"gcp mcm": gcp.MCMOwner(r.cluster), "gcp capi": gcp.CAPIOwner(r.cluster),
+		}[r.cloud+" "+r.convention], nil
+	}
+	owner := cleanup.Owner{Tags: map[string]string{}}
+	for _, tag := range r.ownerTags {
+		key, value, ok := strings.Cut(tag, "=")
+		if _, twice := owner.Tags[key]; !ok || twice {
+			return owner, usage("--owner-tag %q is not K=V, or repeats its key", tag)
+		}
+		owner.Tags[key] = value
+	}
+	return owner, nil
+}
+
+func (r *request) machine(name string) (cleanup.Machine, error) {
+	owner, err := r.owner()
+	m := cleanup.Machine{Name: name, Owner: owner, ProviderID: r.providerID, AllInstances: r.allInstances, Keep: r.kept(), NothingRetained: r.nothingRetained}
+	if r.settle > 0 {
+		m.LastCreate = time.Now()
+	}
+	for _, expected := range r.expect {
+		kind, name, ok := strings.Cut(expected, ":")
+		if !ok {
+			return m, usage("--expect %q is not KIND:NAME", expected)
+		}
+		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.Kind(kind), Name: name})
+	}
+	return m, err
+}
+
+// kept reads an entry with commas both ways, since a name may hold one and to keep too much is harmless.
+func (r *request) kept() []string {
+	all := slices.Clone(r.keep)
+	for _, entry := range r.keep {
+		for part := range strings.SplitSeq(entry, ",") {
+			if part = strings.TrimSpace(part); part != "" && part != entry {
+				all = append(all, part)
+			}
+		}
+	}
+	return all
+}
+
+func (r *request) options() ([]cleanup.Option, error) {
+	var options []cleanup.Option
+	add := func(wanted bool, option cleanup.Option) {
+		if wanted {
+			options = append(options, option)
+		}
+	}
+	add(r.force != "", cleanup.WithForce(cleanup.ForcePolicy(r.force)))
+	add(r.liftProtection, cleanup.WithLiftProtection())
+	add(r.trustCascade, cleanup.WithTrustCascade())
+	add(r.settle != 0, cleanup.WithSettle(r.settle))
+	for _, kind := range r.without {
+		if !slices.Contains([]graph.Kind{graph.Disk, graph.NIC, graph.IP, aws.SpotRequest}, graph.Kind(kind)) {
+			return nil, usage("--without %q is not disk, nic, ip or spot-request", kind)
+		}
+		add(true, cleanup.WithoutKinds(graph.Kind(kind)))
+	}
+	if r.timeout <= 0 {
+		return nil, usage("--timeout must be positive")
+	}
+	return options, nil
+}
+
+// session is an engine on the requested cloud.
+type session struct {
+	*cleanup.Engine
+	provider cleanup.Provider
+}
+
+// open checks the whole command line before it looks for credentials.
+func (r *request) open(ctx context.Context) (session, error) {
+	options, err := r.options()
+	if err != nil {
+		return session{}, err
+	}
+	provider, err := r.connect(ctx)
+	if err != nil {
+		return session{}, err
+	}
+	engine, err := cleanup.New(provider, options...)
+	return session{engine, provider}, err
+}
+
+func (r *request) openFor(ctx context.Context, name string) (session, cleanup.Machine, error) {
+	m, err := r.machine(name)
+	if err != nil {
+		return session{}, m, err
+	}
+	s, err := r.open(ctx)
+	return s, m, err
+}
+
+// watched runs f on a view of the engine that shows its progress.
+func (s session) watched(f func(*cleanup.Engine)) error {
+	progress := startProgress()
+	defer progress.Stop()
+	view, err := s.With(s.provider, cleanup.WithHook(progress.Hook))
+	if err == nil {
+		f(view)
+	}
+	return err
+}

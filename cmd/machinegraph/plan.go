@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/saved"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/show"
+)
+
+func planCommand() *cobra.Command {
+	var r request
+	var from string
+	cmd := &cobra.Command{
+		Use:   "plan NAME | --from FILE",
+		Short: "Show what would go, in what order, and what would stay",
+		Example: "  machinegraph plan worker-1 " + exampleFlags +
+			"\n  machinegraph inspect worker-1 ... --output json > stuck.json; machinegraph plan --from stuck.json",
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			inspection, err := r.inspectionToPlan(cmd, args, from)
+			if err != nil {
+				return err
+			}
+			plan, err := r.plan(cmd.Context(), inspection)
+			if err != nil {
+				return err
+			}
+			if r.output == "dot" || r.output == "mermaid" {
+				draw(r.output, *inspection.Graph, show.PlanCaptions(plan))
+			} else if err := r.writePlan(plan); err != nil {
+				return err
+			}
+			if len(plan.Blocked) > 0 {
+				return statusBlocked
+			}
+			return nil
+		},
+	}
+	r.ownerFlags(cmd, readTimeout, "text", "json", "dot", "mermaid")
+	r.machineFlags(cmd)
+	r.policyFlags(cmd)
+	cmd.Flags().StringVar(&from, "from", "", "replay a `FILE` from inspect --output json offline; - is standard input")
+	return cmd
+}
+
+// inspectionToPlan reads the cloud once, so that a plan and its picture agree.
+func (r *request) inspectionToPlan(cmd *cobra.Command, args []string, from string) (saved.Inspection, error) {
+	if from == "" {
+		if err := oneName(cmd, args); err != nil {
+			return saved.Inspection{}, err
+		}
+		inspection, scope, err := r.inspect(cmd.Context(), args[0])
+		if err != nil && unreadable(inspection) {
+			return saved.Inspection{}, err
+		}
+		return saved.OfInspection(inspection, scope), nil
+	}
+
+	var misplaced error
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if !slices.Contains([]string{"from", "output", "keep", "nothing-retained", "force", "lift-protection", "trust-cascade"}, f.Name) {
+			misplaced = usage("--%s has no effect on a saved inspection", f.Name)
+		}
+	})
+	if len(args) > 0 {
+		misplaced = usage("with --from, the machine is the one in the file")
+	}
+	if misplaced != nil {
+		return saved.Inspection{}, misplaced
+	}
+	file, closer, err := open(from)
+	if err != nil {
+		return saved.Inspection{}, err
+	}
+	defer func() { _ = closer.Close() }()
+	inspection, err := saved.ReadInspection(file)
+	if err != nil {
+		return inspection, fmt.Errorf("%s: %w", from, err)
+	}
+	inspection.Machine.Keep = append(inspection.Machine.Keep, r.kept()...)
+	inspection.Machine.NothingRetained = inspection.Machine.NothingRetained || r.nothingRetained
+	return inspection, nil
+}
+
+func (r *request) plan(ctx context.Context, inspection saved.Inspection) (cleanup.Plan, error) {
+	options, err := r.options()
+	if err != nil {
+		return cleanup.Plan{}, err
+	}
+	replay := saved.Replay{Saved: inspection}
+	engine, err := cleanup.New(replay, append(options, cleanup.WithClock(replay))...)
+	if err != nil {
+		return cleanup.Plan{}, err
+	}
+	plan, err := engine.Plan(ctx, inspection.Machine)
+	if len(inspection.Gaps) > 0 && len(plan.Waits)+len(plan.Blocked) > 0 {
+		return plan, nil // The plan itself tells of the reads that failed.
+	}
+	return plan, err
+}
+
+func (r *request) writePlan(plan cleanup.Plan) error {
+	if r.output == "json" {
+		return saved.Write(os.Stdout, saved.Plan{Header: saved.Header{Version: saved.Version, Type: "plan"}, Plan: plan})
+	}
+	printer(os.Stdout).Plan(plan)
+	return nil
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/show"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func takesEscapes(f *os.File) bool { return isTerminal(f) && os.Getenv("TERM") != "dumb" }
+
+// printer honours https://no-color.org.
+func printer(f *os.File) show.Printer {
+	return show.Printer{Out: f, Colour: takesEscapes(f) && os.Getenv("NO_COLOR") == ""}
+}
+
+func startProgress() *show.Progress {
+	if !takesEscapes(os.Stderr) {
+		return show.NewProgress(printer(os.Stderr), nil)
+	}
+	return show.NewProgress(printer(os.Stderr), func() (columns, rows int) {
+		if columns, rows, err := term.GetSize(int(os.Stderr.Fd())); err == nil && columns > 0 {
+			return columns, rows
+		}
+		return 80, 24
+	})
+}
+
+func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
+
+func unconfirmed() error { return usage("nothing was changed; add --yes to go ahead") }
+
+// ask returns nil if the operator agrees.
+func ask(ctx context.Context, question string) error {
+	fmt.Fprintf(os.Stderr, "%s [y/N] ", show.Harmless(question))
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		fmt.Fprintln(os.Stderr)
+	}
+	return errors.New("nothing was changed")
+}
+
+// open opens a file, or standard input for "-".
+func open(path string) (*os.File, io.Closer, error) {
+	if path == "-" {
+		return os.Stdin, io.NopCloser(nil), nil
+	}
+	f, err := os.Open(path)
+	return f, f, err
+}
