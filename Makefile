@@ -13,7 +13,7 @@ ENVTEST := $(ENVTEST_DIR)/installed-$(KUBE_APISERVER_VERSION)-$(ETCD_VERSION)-$(
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test envtest quick test-moto lint check
+.PHONY: test envtest quick soak test-moto lint check
 
 ## test: everything, under the race detector
 test: $(ENVTEST)
@@ -25,6 +25,12 @@ envtest: $(ENVTEST)
 ## quick: no race detector, no Kubernetes, and scenarios under fewer simulator settings
 quick:
 	go test -short work
+
+## soak: WORLDS generated worlds on each cloud, from the seed SEED on
+WORLDS ?= 1000
+SEED ?= 1
+soak:
+	WORLDS=$(WORLDS) SEED=$(SEED) go test -count 1 -timeout 0 -v -run '^TestWorlds$$' ./providers/aws ./providers/azure ./providers/gcp
 
 ## test-moto: the AWS provider against moto, on 127.0.0.1
 test-moto: $(MOTO)

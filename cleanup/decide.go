@@ -119,6 +119,14 @@ func (p *planner) decide() decision {
 	for _, note := range p.seen.Notes {
 		p.note(p.machineItem(NoteUnchecked, note))
 	}
+	if len(p.seen.Gaps) > 0 {
+		// A wait that a failed read hides has not ended, and must still reach its limit.
+		for key, since := range p.history.clocks {
+			if key.ref.ID != "" {
+				p.clocks[key] = since
+			}
+		}
+	}
 	return decision{judge: p.judge, actions: p.actions, result: p.result(), clocks: p.clocks}
 }
 

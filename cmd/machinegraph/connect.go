@@ -53,7 +53,7 @@ func (p *place) scope() []scopeFlag {
 	}
 }
 
-func (p *place) flags(cmd *cobra.Command) {
+func (p *place) placeFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &p.cloud, "cloud", "", "the cloud", "aws", "azure", "gcp")
 	for _, f := range p.scope() {
 		cmd.Flags().StringVar(f.value, f.name, "", fmt.Sprintf("for %s; or $%s", f.cloud, strings.Join(f.variables, ", $")))

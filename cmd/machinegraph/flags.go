@@ -57,7 +57,7 @@ type request struct {
 }
 
 func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs ...string) {
-	r.place.flags(cmd)
+	r.placeFlags(cmd)
 	flags := cmd.Flags()
 	choiceFlag(cmd, &r.convention, "convention", "", "whose names and tags the machines have", "mcm", "capi")
 	flags.StringVar(&r.cluster, "cluster", "", "the cluster's name, with --convention")

@@ -19,7 +19,22 @@ import (
 func TestConformance(t *testing.T) { scenariotest.Conform(t, harness) }
 
 func harness(convention cleanup.Convention) scenariotest.Harness {
-	sim := azuresim.New(azuresim.Config{})
+	return harnessOn(azuresim.New(azuresim.Config{}), convention)
+}
+
+func TestWorlds(t *testing.T) {
+	scenariotest.Worlds{
+		Switches: scenarios.Switches(),
+		New: func(shared cloudsim.Config, switches []string, convention cleanup.Convention) (scenariotest.Harness, func(string) error, error) {
+			config := azuresim.Config{Config: shared}
+			err := scenario.SwitchOn(&config.Switches, switches)
+			sim := azuresim.New(config)
+			return harnessOn(sim, convention), sim.Evict, err
+		},
+	}.Soak(t)
+}
+
+func harnessOn(sim *azuresim.Sim, convention cleanup.Convention) scenariotest.Harness {
 	return scenariotest.Harness{
 		Driver:  scenarios.Driver{Sim: sim, Clock: cloudsim.NewFastClock(1), Convention: convention},
 		Cloud:   sim,

@@ -19,7 +19,22 @@ import (
 func TestConformance(t *testing.T) { scenariotest.Conform(t, harness) }
 
 func harness(convention cleanup.Convention) scenariotest.Harness {
-	sim := gcpsim.New(gcpsim.Config{})
+	return harnessOn(gcpsim.New(gcpsim.Config{}), convention)
+}
+
+func TestWorlds(t *testing.T) {
+	scenariotest.Worlds{
+		Switches: scenarios.Switches(),
+		New: func(shared cloudsim.Config, switches []string, convention cleanup.Convention) (scenariotest.Harness, func(string) error, error) {
+			config := gcpsim.Config{Config: shared}
+			err := scenario.SwitchOn(&config.Switches, switches)
+			sim := gcpsim.New(config)
+			return harnessOn(sim, convention), func(id string) error { return sim.Evict(id, gcpsim.EvictDelete) }, err
+		},
+	}.Soak(t)
+}
+
+func harnessOn(sim *gcpsim.Sim, convention cleanup.Convention) scenariotest.Harness {
 	return scenariotest.Harness{
 		Driver:  scenarios.Driver{Sim: sim, Clock: cloudsim.NewFastClock(1), Convention: convention},
 		Cloud:   sim,
