@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 )
@@ -49,9 +50,12 @@ func (a *adapter) deleteReal(ctx context.Context, request *driver.DeleteMachineR
 }
 
 // deleteOrphan waits for the end of what the listed ID names, and of nothing
-// else: the name may be a healthy machine's too. It uses no spec, as the class
-// is whichever one listed the orphan.
+// else: the name may be a healthy machine's too. Of a spec it uses only what
+// to keep, as the class is whichever one listed the orphan.
 func (a *adapter) deleteOrphan(ctx context.Context, request *driver.DeleteMachineRequest) error {
+	if request.Machine.Spec.ProviderID == "" {
+		return answer(codes.InvalidArgument, "orphan "+request.Machine.Name+" has no provider ID, and its name alone may be a healthy machine's", nil)
+	}
 	ctx, cancel := context.WithTimeout(ctx, a.config.OrphanTimeout)
 	defer cancel()
 	c, err := a.connect(ctx, request.MachineClass, request.Secret)
@@ -59,10 +63,12 @@ func (a *adapter) deleteOrphan(ctx context.Context, request *driver.DeleteMachin
 		return failure(err)
 	}
 	m := cleanup.Machine{Name: request.Machine.Name, Owner: c.Owner, ProviderID: request.Machine.Spec.ProviderID}
+	m.Keep = a.classes.keep(m.Name)
 	if strings.HasPrefix(m.ProviderID, idScheme) {
 		m.Expect = a.listed.Load().of(request.MachineClass, m.Name)
 		return deleteLeftovers(ctx, c, m)
 	}
+	m.Keep = keptOfVM(ctx, c.engine, m)
 	return run(ctx, c.engine, m)
 }
 

@@ -1,6 +1,7 @@
 package mcm_test
 
 import (
+	"encoding/json"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,6 +34,14 @@ func TestAnOrphanRequestTakesOneInstance(t *testing.T) {
 		f := twins(t)
 		f.wantCode(f.deleteOrphan("fake:///b"), codes.OK)
 		f.wantLeft("a", "a-disk")
+	})
+}
+
+func TestAnOrphanRequestWithNoIDTakesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := twins(t)
+		f.wantCode(f.deleteOrphan(""), codes.InvalidArgument)
+		f.wantLeft("a", "a-disk", "b", "b-disk")
 	})
 }
 
@@ -104,6 +113,17 @@ func TestOnlyARecentCreateIsWaitedFor(t *testing.T) {
 			m.Spec.ProviderID, m.CreationTimestamp = "fake:///a", ago(10*time.Minute)
 			m.Status.Conditions = []corev1.NodeCondition{{LastTransitionTime: ago(8 * time.Minute)}}
 		}, 0},
+		"a young machine that met an earlier one's Node": {func(m *v1alpha1.Machine) {
+			m.Spec.ProviderID, m.CreationTimestamp = "fake:///a", ago(time.Minute)
+			m.Status.Conditions = []corev1.NodeCondition{{LastTransitionTime: ago(time.Hour)}}
+		}, settle},
+		"an old machine whose VM was made late": {func(m *v1alpha1.Machine) {
+			entry := metav1.ManagedFieldsEntry{Time: new(ago(0))}
+			if err := json.Unmarshal([]byte(`{"f:spec":{"f:providerID":{}}}`), &entry.FieldsV1); err != nil {
+				t.Error(err)
+			}
+			m.Spec.ProviderID, m.ManagedFields = "fake:///a", []metav1.ManagedFieldsEntry{entry}
+		}, settle},
 		"a create that went on after the deletion": {func(m *v1alpha1.Machine) {
 			m.DeletionTimestamp = new(ago(time.Hour))
 			m.Status.CurrentStatus = v1alpha1.CurrentStatus{Phase: v1alpha1.MachineTerminating, LastUpdateTime: ago(0)}

@@ -71,6 +71,9 @@ func (c *cloud) Apply(_ context.Context, actions []cleanup.Action) []cleanup.Out
 	defer c.mu.Unlock()
 	action := actions[0]
 	if action.Verb != cleanup.Delete {
+		if i := slices.IndexFunc(c.resources, func(r graph.Resource) bool { return r.Ref == action.Resource.Ref }); i >= 0 && action.Tags[cleanup.TagKeep] != "" {
+			c.resources[i].Tags = action.Tags
+		}
 		return []cleanup.Outcome{{}}
 	}
 	if c.refuse != nil {
@@ -78,7 +81,9 @@ func (c *cloud) Apply(_ context.Context, actions []cleanup.Action) []cleanup.Out
 			return []cleanup.Outcome{{Err: err}}
 		}
 	}
-	c.resources = slices.DeleteFunc(c.resources, func(r graph.Resource) bool { return r.Ref == action.Resource.Ref })
+	c.resources = slices.DeleteFunc(c.resources, func(r graph.Resource) bool {
+		return r.Ref == action.Resource.Ref || slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.Cascade && h.Holder == action.Resource.Ref })
+	})
 	for i, r := range c.resources {
 		c.resources[i].Holds = slices.DeleteFunc(r.Holds, func(h graph.Hold) bool { return h.Holder == action.Resource.Ref })
 	}
@@ -118,6 +123,10 @@ func (d *inner) GetMachineStatus(context.Context, *driver.GetMachineStatusReques
 	return &driver.GetMachineStatusResponse{ProviderID: "fake:///a", NodeName: "node"}, nil
 }
 
+func (d *inner) InitializeMachine(context.Context, *driver.InitializeMachineRequest) (*driver.InitializeMachineResponse, error) {
+	return nil, d.statusErr
+}
+
 func (d *inner) ListMachines(context.Context, *driver.ListMachinesRequest) (*driver.ListMachinesResponse, error) {
 	return &driver.ListMachinesResponse{MachineList: d.vms}, nil
 }
@@ -131,6 +140,8 @@ type fixture struct {
 	class      *v1alpha1.MachineClass
 	secret     *corev1.Secret
 	connectErr error
+	// keep is what each class keeps.
+	keep map[string][]string
 	// token is that of the last request.
 	token string
 }
@@ -140,9 +151,11 @@ func newFixture(t *testing.T, resources ...graph.Resource) *fixture {
 	f := &fixture{T: t, cloud: cloud{resources: resources}, class: &v1alpha1.MachineClass{}, secret: &corev1.Secret{}}
 	f.machine = &v1alpha1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "uid", CreationTimestamp: metav1.NewTime(time.Now().Add(-24 * time.Hour))}}
 	var err error
-	f.wrapped, err = mcm.Wrap(&f.inner, mcm.Config{Connect: func(_ context.Context, _ *v1alpha1.MachineClass, secret *corev1.Secret) (mcm.Class, error) {
+	f.wrapped, err = mcm.Wrap(&f.inner, mcm.Config{Connect: func(_ context.Context, class *v1alpha1.MachineClass, secret *corev1.Secret) (mcm.Class, error) {
 		f.token = string(secret.Data["token"])
-		return mcm.Class{Provider: &f.cloud, Owner: cleanup.Owner{Tags: map[string]string{"cluster": "demo"}}}, f.connectErr
+		owner, keep := cleanup.Owner{Tags: map[string]string{"cluster": "demo"}}, f.keep[class.Name]
+		machine := func(name string) cleanup.Machine { return cleanup.Machine{Name: name, Owner: owner, Keep: keep} }
+		return mcm.Class{Provider: &f.cloud, Owner: owner, Machine: machine}, f.connectErr
 	}})
 	if err != nil {
 		t.Fatal(err)

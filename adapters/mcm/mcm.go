@@ -47,15 +47,17 @@ type Class struct {
 	// Machine describes the class's machine of a given name, as the providers'
 	// MCMMachine functions do. It must keep that name. If it is nil, a machine
 	// is its name and Owner. The adapter fills in what the Machine object tells.
+	// It may be called after its request has ended, and by several at once.
 	Machine func(name string) cleanup.Machine
 }
 
 type adapter struct {
-	// Driver is the inner one, which serves InitializeMachine and GetVolumeIDs as they come.
+	// Driver is the inner one, which serves GetVolumeIDs as it comes.
 	driver.Driver
-	config Config
-	engine *cleanup.Engine
-	pauses pauses
+	config  Config
+	engine  *cleanup.Engine
+	pauses  pauses
+	classes classes
 	// listed is the last listing's, which the orphan requests that follow it draw on.
 	listed atomic.Pointer[leftoverNames]
 }

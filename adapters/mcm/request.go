@@ -2,11 +2,13 @@ package mcm
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 )
@@ -25,6 +27,7 @@ func (a *adapter) connect(ctx context.Context, machineClass *v1alpha1.MachineCla
 	if err != nil {
 		return connection{}, fmt.Errorf("class %s: %w", machineClass.Name, err)
 	}
+	a.classes.note(classKey(machineClass), class)
 	engine, err := a.engine.With(class.Provider)
 	return connection{class, engine}, err
 }
@@ -65,16 +68,40 @@ func (a *adapter) lastCreate(object *v1alpha1.Machine) time.Time {
 			last = t
 		}
 	}
-	timeout := a.config.CreationTimeout
-	if own := object.Spec.MachineConfiguration; own != nil && own.MachineCreationTimeout != nil {
-		timeout = own.MachineCreationTimeout.Duration
-	}
-	if !object.CreationTimestamp.IsZero() {
-		before(object.CreationTimestamp.Add(timeout))
-	}
-	// These are the Node's conditions, and the VM is older than its Node.
+	before(a.recordedBy(object))
+	// These are the Node's conditions, and the VM is older than its Node. One that
+	// is older than the Machine is from an earlier Node of that name.
 	for _, condition := range object.Status.Conditions {
-		before(condition.LastTransitionTime.Time)
+		if !condition.LastTransitionTime.Before(&object.CreationTimestamp) {
+			before(condition.LastTransitionTime.Time)
+		}
 	}
 	return last
+}
+
+// recordedBy returns a time by which the provider ID had been written. The creation
+// timeout is only a guess: MCM still makes a first attempt after it has passed.
+func (a *adapter) recordedBy(object *v1alpha1.Machine) time.Time {
+	for _, entry := range object.ManagedFields {
+		if entry.Time != nil && ownsProviderID(entry) {
+			return entry.Time.Time
+		}
+	}
+	if object.CreationTimestamp.IsZero() {
+		return time.Time{}
+	}
+	if own := object.Spec.MachineConfiguration; own != nil && own.MachineCreationTimeout != nil {
+		return object.CreationTimestamp.Add(own.MachineCreationTimeout.Duration)
+	}
+	return object.CreationTimestamp.Add(a.config.CreationTimeout)
+}
+
+func ownsProviderID(entry metav1.ManagedFieldsEntry) bool {
+	var fields struct {
+		Spec struct {
+			ProviderID *struct{} `json:"f:providerID"`
+		} `json:"f:spec"`
+	}
+	raw, err := json.Marshal(entry.FieldsV1)
+	return err == nil && json.Unmarshal(raw, &fields) == nil && fields.Spec.ProviderID != nil
 }
