@@ -102,3 +102,7 @@ func noMachine() error { return answer(codes.InvalidArgument, "the request has n
 func duplicate(name string) error {
 	return answer(codes.OutOfRange, "machine "+name+" has several VMs", nil)
 }
+
+func deadTwin(name string) error {
+	return answer(codes.Unavailable, "the driver still finds a VM of machine "+name+" that has been deleted", nil)
+}

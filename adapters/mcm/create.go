@@ -47,7 +47,23 @@ func (a *adapter) CreateMachine(ctx context.Context, request *driver.CreateMachi
 	case creation.Status == cleanup.Duplicate:
 		return nil, duplicate(m.Name)
 	}
-	return a.adopt(ctx, request)
+	response, err = a.adopt(ctx, request)
+	if err == nil && response.ProviderID != creation.ProviderID {
+		// Most often that is another spelling, and a failed read is no reason to refuse it.
+		if found, _ := engine.Inspect(ctx, m); dead(found, response.ProviderID) {
+			return nil, deadTwin(m.Name)
+		}
+	}
+	return response, err
+}
+
+// InitializeMachine is the inner driver's, with an error that MCM can decode.
+func (a *adapter) InitializeMachine(ctx context.Context, request *driver.InitializeMachineRequest) (*driver.InitializeMachineResponse, error) {
+	response, err := a.Driver.InitializeMachine(ctx, request)
+	if err != nil {
+		return response, relay(err)
+	}
+	return response, nil
 }
 
 // withCause lets the engine see the SDK's error, which a status does not unwrap to.

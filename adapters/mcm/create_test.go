@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,5 +84,37 @@ func TestStatus(t *testing.T) {
 				f.machine.DeletionTimestamp = new(metav1.Now())
 			}
 		})
+	}
+}
+
+func TestADeadTwinIsNotAdopted(t *testing.T) {
+	// The inner driver answers with a.
+	for _, state := range []graph.State{graph.Deleting, graph.Gone} {
+		f := newFixture(t, vm("a", state), vm("b", graph.Present))
+		_, err := f.status()
+		f.wantCode(err, codes.Unavailable)
+		_, err = f.create()
+		f.wantCode(err, codes.Unavailable)
+	}
+	_, err := newFixture(t, vm("a", graph.Present), vm("b", graph.Deleting)).status()
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAStatusThatKeepsFailingDoesNotHoldUpDeletion(t *testing.T) {
+	f := newFixture(t, vm("a", graph.Present))
+	f.inner.statusErr = status.Error(codes.Unavailable, "the driver calls every error so")
+	f.machine.DeletionTimestamp = new(metav1.NewTime(time.Now().Add(-time.Hour)))
+	_, err := f.status()
+	f.wantCode(err, codes.NotFound)
+}
+
+func TestAnErrorOfInitializeDecodes(t *testing.T) {
+	f := newFixture(t)
+	for _, want := range []codes.Code{codes.Uninitialized, codes.Unimplemented} {
+		f.inner.statusErr = status.Error(want, "cut off at [")
+		_, err := f.wrapped.InitializeMachine(t.Context(), &driver.InitializeMachineRequest{Machine: f.machine})
+		f.wantCode(err, want)
 	}
 }

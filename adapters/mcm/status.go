@@ -2,7 +2,10 @@ package mcm
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/driver"
 	"github.com/gardener/machine-controller-manager/pkg/util/provider/machinecodes/codes"
@@ -10,6 +13,9 @@ import (
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 )
+
+// statusPatience is how long a deletion waits for a status that is Unavailable.
+const statusPatience = 5 * time.Minute
 
 // GetMachineStatus lets the inner driver answer only for a VM that is worth adopting.
 func (a *adapter) GetMachineStatus(ctx context.Context, request *driver.GetMachineStatusRequest) (*driver.GetMachineStatusResponse, error) {
@@ -22,12 +28,11 @@ func (a *adapter) GetMachineStatus(ctx context.Context, request *driver.GetMachi
 	}
 	// In a deletion MCM only wants a Node's name, and an error that lasts would
 	// keep it from DeleteMachine, which explains the trouble better.
-	switch code, message := decode(err); code {
-	case codes.Unavailable, codes.Uninitialized:
+	code, message := decode(err)
+	if code == codes.Uninitialized || code == codes.Unavailable && time.Since(request.Machine.DeletionTimestamp.Time) < statusPatience {
 		return response, err
-	default:
-		return nil, answer(codes.NotFound, message, err)
 	}
+	return nil, answer(codes.NotFound, message, err)
 }
 
 func (a *adapter) status(ctx context.Context, request *driver.GetMachineStatusRequest) (*driver.GetMachineStatusResponse, error) {
@@ -55,6 +60,9 @@ func (a *adapter) status(ctx context.Context, request *driver.GetMachineStatusRe
 		return nil, answer(codes.Unavailable, "the VM of machine "+m.Name+" is still being created", nil)
 	}
 	response, err := a.Driver.GetMachineStatus(ctx, request)
+	if adopting && response != nil && dead(found, response.ProviderID) {
+		return nil, deadTwin(m.Name)
+	}
 	if err != nil {
 		err = relay(err)
 	}
@@ -70,4 +78,14 @@ func neverCameUp(found cleanup.Inspection) bool {
 	return slices.ContainsFunc(found.Graph.Resources(), func(r graph.Resource) bool {
 		return r.Kind == graph.VM && r.CreateFailed && r.State.Exists() && found.Verdicts[r.Ref].Ownership == cleanup.Owned
 	})
+}
+
+// dead reports whether a driver's provider ID names a VM that is going or gone, and
+// no other. Once MCM has recorded it, the living twin is an orphan. Only the IDs'
+// ends are compared, as a driver may spell the place in its own way.
+func dead(found cleanup.Inspection, providerID string) bool {
+	named := slices.DeleteFunc(found.Graph.Resources(), func(r graph.Resource) bool {
+		return r.Kind != graph.VM || r.ProviderID == "" || !strings.EqualFold(path.Base(r.ProviderID), path.Base(providerID))
+	})
+	return len(named) > 0 && !slices.ContainsFunc(named, func(r graph.Resource) bool { return r.State != graph.Deleting && r.State != graph.Gone })
 }
