@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/machinegraph/machinegraph/adapters/capi"
@@ -52,6 +53,42 @@ func TestAPausedObjectIsLeftAlone(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMoveThatEndsBetweenTwoReadsDestroysNothing(t *testing.T) {
+	f := newFixture(t, resource(graph.VM))
+	f.object.Spec.ProviderID = "fake:///m1"
+	f.must(f.client.Update(t.Context(), f.object))
+	f.object.SetConditions([]metav1.Condition{{Type: "Paused", Status: metav1.ConditionFalse, Reason: "NotPaused", LastTransitionTime: metav1.Now()}})
+	f.must(f.client.Status().Update(t.Context(), f.object))
+	f.cluster.Spec.Paused = new(true)
+	f.must(f.client.Update(t.Context(), f.cluster))
+	f.beginDeletion()
+	f.onClusterRead = func() {
+		moved := f.stored()
+		moved.Finalizers = nil
+		f.must(f.client.Update(t.Context(), moved))
+		f.must(f.client.Delete(t.Context(), f.cluster))
+	}
+	if _, err := f.adapter.Delete(t.Context(), f.target()); err != nil || f.reads > 0 {
+		t.Errorf("got %v after %d reads, and the cloud holds %v", err, f.reads, f.resources)
+	}
+}
+
+func TestACreateThatWentOnAfterTheDeletionIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.beginDeletion()
+		// The process that was creating it sends the VM's create only now, and is killed.
+		time.Sleep(3 * time.Minute)
+		var err error
+		f.adapter, err = capi.New(capi.Config{Client: f.client, Reader: f.client, Finalizer: finalizer, Options: []cleanup.Option{cleanup.WithSettle(2 * time.Minute)}})
+		f.must(err)
+		began := time.Now()
+		if f.finish(); time.Since(began) < 2*time.Minute || time.Since(began) > 130*time.Second {
+			t.Errorf("the finalizer went after %v", time.Since(began))
+		}
+	})
 }
 
 func TestOnlyAnObjectThatIsBeingDeletedIsTornDown(t *testing.T) {

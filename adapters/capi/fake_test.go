@@ -97,6 +97,8 @@ type fixture struct {
 	cluster *clusterv1.Cluster
 	// patchErr fails every patch that is not of the status.
 	patchErr error
+	// onClusterRead runs before each read of the Cluster.
+	onClusterRead func()
 }
 
 func newFixture(t *testing.T, resources ...graph.Resource) *fixture {
@@ -108,6 +110,12 @@ func newFixture(t *testing.T, resources ...graph.Resource) *fixture {
 	f.must(clusterv1.AddToScheme(scheme))
 	scheme.AddKnownTypes(schema.GroupVersion{Group: "example.com", Version: "v1"}, f.object)
 	f.client = fake.NewClientBuilder().WithScheme(scheme).WithObjects(f.object, f.cluster).WithStatusSubresource(f.object).WithInterceptorFuncs(interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, options ...client.GetOption) error {
+			if _, ok := o.(*clusterv1.Cluster); ok && f.onClusterRead != nil {
+				f.onClusterRead()
+			}
+			return c.Get(ctx, key, o, options...)
+		},
 		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, p client.Patch, options ...client.PatchOption) error {
 			if f.patchErr != nil {
 				return f.patchErr

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -19,6 +20,10 @@ import (
 
 // fieldOwner is a manager of its own, so that managedFields dates the provider ID.
 const fieldOwner = client.FieldOwner("machinegraph")
+
+// longestCreate bounds how long a create is taken to go on after the deletion
+// timestamp, lest a provider that resets the Deleting condition wait for ever.
+const longestCreate = 20 * time.Minute
 
 // object is an InfraMachine as the API server has it. Every write is conditional
 // on that version, and is repeated on the caller's copy.
@@ -113,10 +118,7 @@ func (o *object) saveProviderID(ctx context.Context, id string) error {
 // describe completes a machine with what its object tells.
 func (o *object) describe(m cleanup.Machine) (cleanup.Machine, error) {
 	id, err := o.providerID()
-	m.ProviderID, m.AllInstances, m.UID, m.LastCreate = id, true, string(o.GetUID()), time.Time{}
-	if deleted := o.GetDeletionTimestamp(); deleted != nil {
-		m.LastCreate = deleted.Time
-	}
+	m.ProviderID, m.AllInstances, m.UID, m.LastCreate = id, true, string(o.GetUID()), o.createsEnded()
 	// The VM is older than the write of its ID.
 	for _, entry := range o.GetManagedFields() {
 		if id != "" && entry.Time != nil && ownsProviderID(entry) && (m.LastCreate.IsZero() || entry.Time.Time.Before(m.LastCreate)) {
@@ -124,6 +126,20 @@ func (o *object) describe(m cleanup.Machine) (cleanup.Machine, error) {
 		}
 	}
 	return m, err
+}
+
+// createsEnded is zero for an object that is not being deleted. A create can go on
+// after the deletion timestamp, but not into the teardown, which Deleting dates.
+func (o *object) createsEnded() time.Time {
+	deleted := o.GetDeletionTimestamp()
+	if deleted == nil {
+		return time.Time{}
+	}
+	began := time.Now()
+	if c := meta.FindStatusCondition(o.GetConditions(), clusterv1.DeletingCondition); c != nil && c.Status == metav1.ConditionTrue {
+		began = c.LastTransitionTime.Time
+	}
+	return deleted.Add(min(max(began.Sub(deleted.Time), 0), longestCreate))
 }
 
 func ownsProviderID(entry metav1.ManagedFieldsEntry) bool {

@@ -2,10 +2,13 @@ package capi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -43,11 +46,28 @@ func (o *object) whyPaused(ctx context.Context) (string, error) {
 	}
 	// A Cluster that has gone pauses nothing, or its machines could never go.
 	var cluster clusterv1.Cluster
-	if err := o.config.Reader.Get(ctx, client.ObjectKey{Namespace: o.GetNamespace(), Name: name}, &cluster); client.IgnoreNotFound(err) != nil {
+	err := o.config.Reader.Get(ctx, client.ObjectKey{Namespace: o.GetNamespace(), Name: name}, &cluster)
+	if apierrors.IsNotFound(err) {
+		return "", o.stillThere(ctx)
+	}
+	if err != nil {
 		return "", fmt.Errorf("read whether Cluster %s is paused: %w", name, err)
 	}
 	if cluster.Spec.Paused != nil && *cluster.Spec.Paused {
 		return "Cluster " + name + " is paused", nil
 	}
 	return "", nil
+}
+
+// stillThere fails if the object has changed or gone since it was read. A move
+// takes the paused Cluster away last, and may have done so in between.
+func (o *object) stillThere(ctx context.Context) error {
+	again, _ := o.DeepCopyObject().(client.Object)
+	if err := o.config.Reader.Get(ctx, client.ObjectKeyFromObject(o), again); err != nil {
+		return err
+	}
+	if again.GetResourceVersion() != o.GetResourceVersion() {
+		return apierrors.NewConflict(schema.GroupResource{}, o.GetName(), errors.New("it changed while its Cluster was read"))
+	}
+	return nil
 }
