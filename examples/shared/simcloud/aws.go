@@ -17,6 +17,8 @@ import (
 	"github.com/machinegraph/machinegraph/providers/aws"
 )
 
+const awsRole = "kubernetes.io/role/node"
+
 type awsCloud struct {
 	base
 	client *ec2.Client
@@ -46,7 +48,7 @@ func (c awsCloud) Machine(name string) cleanup.Machine {
 }
 
 func (c awsCloud) Create(ctx context.Context, name string, userData []byte, attempt cleanup.Attempt) (string, Wait, error) {
-	all := merged(c.tags("kubernetes.io/role/node"), attempt.Tags)
+	all := merged(c.tags(awsRole), attempt.Tags)
 	all["Name"] = name
 	var tags []types.Tag
 	// EC2 refuses a token that comes again with other parameters, so their order is fixed.
@@ -93,7 +95,10 @@ func (c awsCloud) VMs(ctx context.Context) (map[string]string, error) {
 		}
 		for _, reservation := range page.Reservations {
 			for _, instance := range reservation.Instances {
-				if i := slices.IndexFunc(instance.Tags, func(t types.Tag) bool { return awssdk.ToString(t.Key) == "Name" }); i >= 0 {
+				index := func(key string) int {
+					return slices.IndexFunc(instance.Tags, func(t types.Tag) bool { return awssdk.ToString(t.Key) == key })
+				}
+				if i := index("Name"); i >= 0 && index(awsRole) >= 0 {
 					vms[c.providerID(instance)] = awssdk.ToString(instance.Tags[i].Value)
 				}
 			}

@@ -25,6 +25,8 @@ const (
 	subscription, group, location = azuresim.DefaultSubscription, azuresim.DefaultResourceGroup, azuresim.DefaultLocation
 
 	subnet = "/subscriptions/" + subscription + "/resourceGroups/" + group + "/providers/Microsoft.Network/virtualNetworks/net/subnets/nodes"
+
+	azureRole = "kubernetes.io-role-node"
 )
 
 type azureCloud struct {
@@ -70,7 +72,7 @@ func (c azureCloud) Machine(name string) cleanup.Machine {
 
 func (c azureCloud) Create(ctx context.Context, name string, userData []byte, attempt cleanup.Attempt) (string, Wait, error) {
 	tags := map[string]*string{}
-	for key, value := range merged(c.tags("kubernetes.io-role-node"), attempt.Tags) {
+	for key, value := range merged(c.tags(azureRole), attempt.Tags) {
 		tags[key] = &value
 	}
 	nic, err := c.createNIC(ctx, name+"-nic", tags)
@@ -128,7 +130,7 @@ func (c azureCloud) VMs(ctx context.Context) (map[string]string, error) {
 		}
 		for _, vm := range page.Value {
 			for key := range c.owner.Tags {
-				if vm.Name != nil && vm.Tags[key] != nil {
+				if vm.Name != nil && vm.Tags[key] != nil && vm.Tags[azureRole] != nil {
 					vms[c.providerID(*vm.Name)] = *vm.Name
 				}
 			}

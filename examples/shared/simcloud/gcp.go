@@ -18,6 +18,8 @@ import (
 
 const project, zone = gcpsim.DefaultProject, gcpsim.DefaultZone
 
+const gcpRole = "kubernetes-io-role-node"
+
 type gcpCloud struct {
 	base
 	instances *compute.InstancesClient
@@ -43,7 +45,7 @@ func (c gcpCloud) Machine(name string) cleanup.Machine {
 }
 
 func (c gcpCloud) Create(ctx context.Context, name string, userData []byte, attempt cleanup.Attempt) (string, Wait, error) {
-	labels, networkTags := c.tags("kubernetes-io-role-node"), []string(nil)
+	labels, networkTags := c.tags(gcpRole), []string(nil)
 	if c.mcm() {
 		labels, networkTags = map[string]string{"k8s-cluster-name": c.Cluster}, slices.Sorted(maps.Keys(labels))
 	}
@@ -74,7 +76,7 @@ func (c gcpCloud) VMs(ctx context.Context) (map[string]string, error) {
 			return nil, err
 		}
 		for key := range c.owner.Tags {
-			if instance.GetLabels()[key] != "" || slices.Contains(instance.GetTags().GetItems(), key) {
+			if tags := instance.GetTags().GetItems(); slices.Contains(tags, key) && slices.Contains(tags, gcpRole) {
 				vms[c.providerID(instance.GetName())] = instance.GetName()
 			}
 		}

@@ -35,7 +35,8 @@ type Cloud interface {
 	Machine(name string) cleanup.Machine
 	// Create asks for a VM, and returns its provider ID and a function that waits until it is up.
 	Create(ctx context.Context, name string, userData []byte, attempt cleanup.Attempt) (providerID string, wait Wait, err error)
-	// VMs maps the provider IDs of the cluster's VMs to their names.
+	// VMs maps the provider IDs of an MCM cluster's nodes to their names. It leaves
+	// out a VM with no role tag, such as a bastion, which MCM would delete.
 	VMs(ctx context.Context) (map[string]string, error)
 }
 
