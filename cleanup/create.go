@@ -87,7 +87,7 @@ func (e *Engine) Create(ctx context.Context, machine Machine, create CreateFunc)
 
 // clear readies the cloud for a create, which may go ahead if the clearing is Done.
 func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []graph.Resource, error) {
-	if r.tearingDown(e.clock.Now()) {
+	if r.tearingDown(m, e.clock.Now()) {
 		return Creation{}, nil, ErrTearingDown
 	}
 	if m.ProviderID != "" {
@@ -112,8 +112,7 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 	}
 	// Where names are not unique, a second create would make a twin of a VM that reads do not show yet.
 	own := j.situation.ownCreate
-	ended, _ := p.fateOfVMs()
-	if e.scope.Twins && own.providerID != "" && ended.IsZero() && j.situation.now.Sub(own.returned) < e.scope.Settle {
+	if e.scope.Twins && own.providerID != "" && !p.ownVMEnded() && j.situation.now.Sub(own.returned) < e.scope.Settle {
 		return existing(m, Inspection{Status: Creating, ProviderID: own.providerID}), nil, nil
 	}
 	reusable := slices.DeleteFunc(p.judge.resources, func(r graph.Resource) bool { return !p.reused(r) })

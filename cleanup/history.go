@@ -22,6 +22,8 @@ type history struct {
 
 	// claimedUntil is how long creates of the machine are refused without another pass.
 	claimedUntil time.Time
+	// narrowedTo is the provider ID of the one VM that the claim is about, if it is.
+	narrowedTo string
 
 	failedReads int
 	// pausedUntil is when a throttled read may be repeated. Until then a pass

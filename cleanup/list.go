@@ -34,6 +34,8 @@ type Sighting struct {
 	Names []string
 	// Aliases are other names that its machine may be live under.
 	Aliases []string
+	// Expect is what a teardown must be told in order to find it, if its machine's name is not enough.
+	Expect []Expected
 }
 
 // Listing is one machine as a listing shows it. Listings lag, so it is a lead
@@ -46,7 +48,8 @@ type Listing struct {
 	// Parts are its other resources, without those that would be kept.
 	Parts []graph.Resource
 
-	// otherNames are what it, or each unattached part, may also be known by.
+	expect []Expected
+	// These are what it, and each unattached part, may also be known by.
 	aliases    []string
 	otherNames map[graph.Ref][]string
 }
@@ -120,7 +123,7 @@ func group(owner Owner, sightings []Sighting) []Listing {
 	}
 	sorted := make([]Listing, 0, len(listings))
 	for _, l := range listings {
-		l.Machine.Expect = expected(l.Parts)
+		l.Machine.Expect = l.expected(false)
 		sorted = append(sorted, *l)
 	}
 	slices.SortFunc(sorted, func(a, b Listing) int { return cmp.Compare(a.Machine.Name, b.Machine.Name) })
@@ -159,6 +162,11 @@ func (g grouping) machineOf(s Sighting, depth int) string {
 
 func (l *Listing) add(s Sighting) {
 	l.aliases = append(l.aliases, s.Aliases...)
+	for _, e := range s.Expect {
+		if !slices.Contains(l.expect, e) {
+			l.expect = append(l.expect, e)
+		}
+	}
 	if s.Resource.Kind == graph.VM {
 		l.VMs = append(l.VMs, s.Resource)
 		return
@@ -169,9 +177,10 @@ func (l *Listing) add(s Sighting) {
 
 // expected names the leftovers, which a teardown with no spec might not look
 // for. What a spec could have retained is left to the rules for that.
-func expected(parts []graph.Resource) (names []Expected) {
-	for _, r := range parts {
-		if e := r.Evidence; len(r.Holds) == 0 && e.OwnerTags && !e.Retainable && !e.Borrowable {
+func (l Listing) expected(nothingRetained bool) []Expected {
+	names := slices.Clone(l.expect)
+	for _, r := range l.Parts {
+		if e := r.Evidence; len(r.Holds) == 0 && e.OwnerTags && (!e.Retainable || nothingRetained) && !e.Borrowable {
 			names = append(names, Expected{Kind: r.Kind, Name: r.ID})
 		}
 	}

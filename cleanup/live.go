@@ -29,8 +29,6 @@ type LiveFunc func(context.Context) ([]Live, error)
 type Identity struct {
 	// VM is the one that its provider ID names, if that is in the provider's scope.
 	VM graph.Ref
-	// Elsewhere is set if the provider ID names a VM outside that scope.
-	Elsewhere bool
 	// Names are further names that the convention may give it in the cloud.
 	Names []string
 }
@@ -41,16 +39,15 @@ type census struct {
 	vms map[graph.Ref]bool
 	// byName holds for each name the VMs of the machines that go by it; the zero Ref for one with none recorded.
 	byName map[string][]graph.Ref
-	// unplaced lists the names of each machine that has neither a provider ID nor a cloud name.
-	unplaced  [][]string
-	elsewhere bool
+	// unplaced lists the names of each machine whose VM may be called anything.
+	unplaced [][]string
 }
 
 func refuse(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrSweepRefused, fmt.Sprintf(format, args...))
 }
 
-func takeCensus(lister Lister, owner Owner, lives []Live) (census, error) {
+func takeCensus(lister Lister, scope Scope, owner Owner, lives []Live) (census, error) {
 	c := census{vms: map[graph.Ref]bool{}, byName: map[string][]graph.Ref{}}
 	for i, live := range lives {
 		var id Identity
@@ -61,14 +58,15 @@ func takeCensus(lister Lister, owner Owner, lives []Live) (census, error) {
 		if err != nil {
 			return c, fmt.Errorf("%w: live machine %d (%q): %w", ErrSweepRefused, i+1, live.Name, err)
 		}
-		c.vms[id.VM], c.elsewhere = true, c.elsewhere || id.Elsewhere
+		c.vms[id.VM] = true
 		var names []string
 		for _, name := range append([]string{live.Name, live.CloudName}, id.Names...) {
 			if name = strings.ToLower(name); name != "" {
 				names, c.byName[name] = append(names, name), append(c.byName[name], id.VM)
 			}
 		}
-		if live.ProviderID == "" && live.CloudName == "" {
+		// Where a name is only a tag, a user can have replaced it.
+		if live.ProviderID == "" && (live.CloudName == "" || scope.Twins) {
 			c.unplaced = append(c.unplaced, names)
 		}
 	}
@@ -109,20 +107,19 @@ func (c census) orphans(l Listing) (orphans []Listing, live bool) {
 		l.Parts = slices.DeleteFunc(slices.Clone(l.Parts), func(r graph.Resource) bool {
 			return len(r.Holds) == 0 && slices.ContainsFunc(l.otherNames[r.Ref], func(name string) bool { return len(c.byName[strings.ToLower(name)]) > 0 })
 		})
-		l.Machine.Expect = expected(l.Parts)
 		if len(l.VMs)+len(l.Parts) == 0 {
 			return nil, true
 		}
 		return []Listing{l}, false
 	}
-	// A machine with no VM on record could yet adopt any of them.
-	if !hasLiveVM || slices.Contains(claims, graph.Ref{}) {
+	// A machine with no VM on record, or one that is going, could yet adopt any of them.
+	if !slices.ContainsFunc(l.VMs, func(vm graph.Resource) bool { return isLive(vm) && vm.State != graph.Deleting }) || slices.Contains(claims, graph.Ref{}) {
 		return nil, true
 	}
 	for _, vm := range l.VMs {
 		if !isLive(vm) && vm.ProviderID != "" {
 			duplicate := Machine{Name: l.Machine.Name, Owner: l.Machine.Owner, ProviderID: vm.ProviderID}
-			orphans = append(orphans, Listing{Machine: duplicate, VMs: []graph.Resource{vm}})
+			orphans = append(orphans, Listing{Machine: duplicate, VMs: []graph.Resource{vm}, expect: l.expect})
 		}
 	}
 	return orphans, true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -142,9 +143,10 @@ func (r *record) history(key string, now time.Time) *history {
 }
 
 // tearingDown reports whether somebody is still at work on a teardown of the machine.
-func (r *record) tearingDown(now time.Time) bool {
+func (r *record) tearingDown(m Machine, now time.Time) bool {
 	for _, h := range r.histories {
-		if now.Before(h.claimedUntil) {
+		ofTwin := h.narrowedTo != "" && m.ProviderID != "" && path.Base(h.narrowedTo) != path.Base(m.ProviderID)
+		if now.Before(h.claimedUntil) && !ofTwin {
 			return true
 		}
 	}

@@ -138,6 +138,9 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 	case j.clearing:
 	case !j.result.Done:
 		h.claimedUntil = now.Add(j.result.RetryAfter + claimGrace)
+		if j.machine.narrowed(e.scope) {
+			h.narrowedTo = j.machine.ProviderID
+		}
 	case !j.machine.narrowed(e.scope): // The end of a duplicate is not that of the machine.
 		e.memory.updateCreate(j.record, func(c *createRecord) { *c = createRecord{} })
 		for _, other := range j.record.histories {

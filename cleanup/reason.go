@@ -62,8 +62,9 @@ const (
 
 // Why a sweep spares a machine that is not live.
 const (
-	SparedTooYoung Reason = "TooYoung"
-	SparedCreating Reason = "Creating" // this process is creating it
+	SparedTooYoung    Reason = "TooYoung"
+	SparedNotAsListed Reason = "NotAsListed" // a direct read found more than the listing did
+	SparedCreating    Reason = "Creating"    // this process is creating it
 )
 
 // What a note is about.

@@ -2,6 +2,8 @@ package cleanup
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/machinegraph/machinegraph/graph"
@@ -31,14 +33,13 @@ func (p *planner) awaitCreate() {
 		return
 	}
 	ended, unexplained := p.fateOfVMs()
-	// A create that returned its VM has made that one and no other.
 	oneVM := !p.scope.Twins || p.judge.narrowed
-	if own := p.ownCreate; ended.Before(own.returned) || !oneVM && own.failed {
+	if own := p.ownCreate; oneVM && ended.Before(own.returned) || !oneVM && (own.failed || !p.ownVMEnded()) {
 		unexplained = latest(unexplained, own.returned)
 	}
 	lastCreate := p.machine.LastCreate
 	switch {
-	case lastCreate.IsZero() && ended.IsZero() && p.ownCreate.returned.IsZero():
+	case lastCreate.IsZero() && (ended.IsZero() || !oneVM) && p.ownCreate.returned.IsZero():
 		p.note(p.machineItem(NoteNoSettleWindow, "no time of the last create was given, so a VM that appears later is missed"))
 	case !ended.Before(lastCreate) && oneVM:
 		lastCreate = time.Time{} // The one VM that it can have has come and gone.
@@ -77,4 +78,18 @@ func (p *planner) fateOfVMs() (ended, unexplained time.Time) {
 		}
 	}
 	return ended, unexplained
+}
+
+// ownVMEnded reports whether the very VM that this process's last create returned
+// was seen to end. An earlier one of the same name says nothing about it.
+func (p *planner) ownVMEnded() bool {
+	isIt := func(ref graph.Ref) bool {
+		return ref.Kind == graph.VM && strings.HasSuffix(p.ownCreate.providerID, "/"+ref.ID)
+	}
+	for ref, known := range p.history.owned {
+		if isIt(ref) && !known.ended.IsZero() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.judge.resources, func(r graph.Resource) bool { return isIt(r.Ref) && tombstone(r) })
 }

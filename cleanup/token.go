@@ -89,7 +89,9 @@ func (e *Engine) tokenState(err error) (state TokenState) {
 
 // spend notes what a create's error showed about token n, and reports whether to go on to the next.
 func (c *createRecord) spend(n int, state TokenState, settle time.Duration) bool {
-	c.firstToken = n
+	if n != c.firstToken {
+		c.firstToken, c.contested = n, time.Time{}
+	}
 	if state == TokenContested {
 		c.contested = earliest(c.contested, c.returned)
 		if c.returned.Sub(c.contested) < settle {

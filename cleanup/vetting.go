@@ -15,11 +15,13 @@ type vetting struct {
 	cutoff time.Time
 	// uids are those of the resources that were found old enough.
 	uids map[string]bool
+	// live are the VMs that live machines name, which a listing may have missed.
+	live map[graph.Ref]bool
 }
 
-// unvetted reports whether r is owned and may be younger than a sweep allows.
+// unvetted reports whether r is owned, and is live or may be younger than a sweep allows.
 func (p *planner) unvetted(r graph.Resource) bool {
-	return p.vetting != nil && p.going(r) && !p.vetted(r, 0)
+	return p.vetting != nil && p.going(r) && (p.vetting.live[r.Ref] || !p.vetted(r, 0))
 }
 
 func (p *planner) vetted(r graph.Resource, depth int) bool {

@@ -137,10 +137,10 @@ func (t *trace) claims(r *record) bool {
 // outranks the Name tag, which users can set to anything.
 func (t *trace) otherCAPIMachine(r *record) string {
 	name, owner := r.Tags[tagCAPIMachine], t.machine.Owner
-	if name == "" || owner.Convention != cleanup.CAPI || owner.Namespace == "" || slices.Contains(t.capiNames, name) {
+	if name == "" || owner.Convention != cleanup.CAPI || slices.Contains(t.capiNames, name) {
 		return ""
 	}
-	if t.capiNameGiven && r.ID != t.named || !strings.HasPrefix(name, owner.Namespace+"/") {
+	if len(t.capiNames) > 0 && r.ID != t.named || owner.Namespace != "" && !strings.HasPrefix(name, owner.Namespace+"/") {
 		return name
 	}
 	return ""

@@ -108,10 +108,9 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 // identity is the tag values by which one machine is known.
 type identity struct {
 	machine cleanup.Machine
-	// names are Name tags, and capiNames are MachineName tags.
+	// names are Name tags, and capiNames are MachineName tags. Those are never
+	// guessed: a Machine may have the name of another one's AWSMachine.
 	names, capiNames []string
-	// capiNameGiven is set if capiNames is the caller's word, not a guess.
-	capiNameGiven bool
 }
 
 func identify(m cleanup.Machine) identity {
@@ -120,13 +119,10 @@ func identify(m cleanup.Machine) identity {
 		switch {
 		case expected.Kind != graph.VM:
 		case m.Owner.Convention == cleanup.CAPI && strings.Contains(expected.Name, "/"):
-			id.capiNames, id.capiNameGiven = append(id.capiNames, expected.Name), true
+			id.capiNames = append(id.capiNames, expected.Name)
 		default:
 			id.names = append(id.names, expected.Name)
 		}
-	}
-	if m.Owner.Convention == cleanup.CAPI && m.Owner.Namespace != "" && !id.capiNameGiven {
-		id.capiNames = []string{m.Owner.Namespace + "/" + m.Name}
 	}
 	return id
 }

@@ -2,6 +2,8 @@ package aws_test
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -112,5 +114,101 @@ func TestSweepUnderCAPI(t *testing.T) {
 		w.Made(w.AddAddress(awssim.Address{Name: "c-eip-ec2-i-0123456789abcdef0", Tags: tags("ec2-i-0123456789abcdef0", "")}))
 		w.SweepTwice(t, aws.CAPIOwner("c", "default"), []cleanup.Live{{Name: "machine-1"}})
 		scenariotest.WantLeft(t, w.Sim, want...)
+	})
+}
+
+func sweepOnce(t *testing.T, w *lifecycleWorld, owner cleanup.Owner, live ...cleanup.Live) (cleanup.SweepResult, error) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	return w.Engine(t).Sweep(ctx, owner, func(context.Context) ([]cleanup.Live, error) { return live, nil })
+}
+
+func capiTags(machine string) map[string]string {
+	return map[string]string{"sigs.k8s.io/cluster-api-provider-aws/cluster/c": "owned", "sigs.k8s.io/cluster-api-provider-aws/role": "node", "MachineName": "default/" + machine}
+}
+
+func (w *lifecycleWorld) wantVMs(t *testing.T, providerIDs ...string) {
+	t.Helper()
+	time.Sleep(10 * time.Minute)
+	var got []string
+	for _, r := range w.Snapshot().Resources {
+		if r.Kind == cloudsim.VM {
+			got = append(got, "aws:///"+awssim.DefaultRegion+"/"+r.ID)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(providerIDs))) {
+		t.Errorf("the instances are %q, want %q", got, providerIDs)
+	}
+}
+
+func TestLiveSetOfAnotherRegionIsRefused(t *testing.T) {
+	lifecycle(t, cleanup.MCM, func(t *testing.T, w *lifecycleWorld) {
+		healthy := w.node("m1", nodeTags())
+		if _, err := sweepOnce(t, w, aws.MCMOwner("c"), cleanup.Live{ProviderID: "aws:///us-east-1/i-0123456789abcdef0"}); !errors.Is(err, cleanup.ErrSweepRefused) {
+			t.Errorf("Sweep returns %v", err)
+		}
+		w.wantVMs(t, healthy)
+	})
+}
+
+func TestSharedNameTagMakesNoTwins(t *testing.T) {
+	lifecycle(t, cleanup.CAPI, func(t *testing.T, w *lifecycleWorld) {
+		owner := aws.CAPIOwner("c", "default")
+		a, b, orphan := w.node("worker", capiTags("a")), w.node("worker", capiTags("b")), w.node("worker", capiTags("orphan"))
+		if _, err := sweepOnce(t, w, owner, cleanup.Live{ProviderID: a}, cleanup.Live{CloudName: "infra-b"}); !errors.Is(err, cleanup.ErrSweepRefused) {
+			t.Errorf("Sweep returns %v", err)
+		}
+		w.wantVMs(t, a, b, orphan)
+		_, err := sweepOnce(t, w, owner, cleanup.Live{ProviderID: a}, cleanup.Live{Name: "b"})
+		w.Check(err)
+		w.wantVMs(t, a, b)
+	})
+}
+
+func TestMachineNameIsNotGuessed(t *testing.T) {
+	lifecycle(t, cleanup.CAPI, func(t *testing.T, w *lifecycleWorld) {
+		w.node("cp-0", capiTags("cp-a"))
+		other := w.node("infra-7", capiTags("cp-0"))
+		_, err := w.Engine(t).Run(t.Context(), aws.CAPIMachine(aws.CAPIOwner("c", "default"), "cp-0", nil))
+		w.Check(err)
+		w.wantVMs(t, other)
+	})
+}
+
+func TestTwinOfADyingVMIsSpared(t *testing.T) {
+	lifecycle(t, cleanup.MCM, func(t *testing.T, w *lifecycleWorld) {
+		dying := w.Made(w.AddInstance(awssim.Instance{Name: "m1", Tags: nodeTags(), Age: time.Hour, State: awssim.ShuttingDown}))
+		twin := w.node("m1", nodeTags())
+		_, err := sweepOnce(t, w, aws.MCMOwner("c"), cleanup.Live{Name: "m1", ProviderID: "aws:///eu-west-1/" + dying.ID})
+		w.Check(err)
+		w.wantVMs(t, twin)
+	})
+}
+
+func TestPartThatNoListingShowsIsDated(t *testing.T) {
+	lifecycle(t, cleanup.MCM, func(t *testing.T, w *lifecycleWorld) {
+		live := w.node("live", nodeTags())
+		w.node("m1", nodeTags())
+		w.Made(w.AddNetworkInterface(awssim.NetworkInterface{Name: "m1", Tags: map[string]string{"kubernetes.io/cluster/c": "1"}}))
+		w.SweepTwice(t, aws.MCMOwner("c"), []cleanup.Live{{ProviderID: live}})
+		scenariotest.WantLeft(t, w.Sim, "vm/live", "nic/live", "disk/live")
+	})
+}
+
+func TestEarlierInstanceDoesNotAccountForANewOne(t *testing.T) {
+	lifecycle(t, cleanup.MCM, func(t *testing.T, w *lifecycleWorld) {
+		w.Made(w.AddInstance(awssim.Instance{Name: "m1", Tags: nodeTags(), Age: time.Hour, State: awssim.Terminated}))
+		engine, m := w.Engine(t), w.Machine("c", "m1")
+		for range 2 { // The function ignores the token, and returns before reads show its instance.
+			_, err := engine.Create(t.Context(), m, func(context.Context, cleanup.Attempt) (string, error) {
+				vm, err := w.AddInstance(awssim.Instance{Name: "m1", Tags: nodeTags(), HiddenFor: 30 * time.Second})
+				return "aws:///eu-west-1/" + vm.ID, err
+			})
+			w.Check(err)
+		}
+		scenariotest.WantLeft(t, w.Sim, "vm/m1", "nic/m1", "disk/m1")
+		_, err := engine.Run(t.Context(), m)
+		w.Check(err)
+		scenariotest.WantLeft(t, w.Sim)
 	})
 }

@@ -35,20 +35,27 @@ func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.K
 	for _, r := range found[0] {
 		instances[r.ID] = r
 	}
+	// A user can give all of CAPA's machines one Name tag.
+	machinesNamed := map[string][]string{}
+	for _, r := range records {
+		if name, machine := r.Tags[tagName], r.Tags[tagCAPIMachine]; r.State.Exists() && machine != "" && r.Kind != graph.NIC && !slices.Contains(machinesNamed[name], machine) {
+			machinesNamed[name] = append(machinesNamed[name], machine)
+		}
+	}
 	var sightings []cleanup.Sighting
 	for _, r := range records {
 		// What bears a live instance's ID is that instance's, attached or not.
 		if vm := instances[r.madeFor]; vm != nil && vm.State.Exists() && len(r.heldBy) == 0 {
 			r.heldBy = []link{{id: vm.ID}}
 		}
-		if s, ok := p.sighting(owner, r); ok {
+		if s, ok := p.sighting(owner, r, len(machinesNamed[r.Tags[tagName]]) > 1); ok {
 			sightings = append(sightings, s)
 		}
 	}
 	return sightings, nil
 }
 
-func (p *Provider) sighting(owner cleanup.Owner, r *record) (cleanup.Sighting, bool) {
+func (p *Provider) sighting(owner cleanup.Owner, r *record, nameIsShared bool) (cleanup.Sighting, bool) {
 	t := &trace{inventory: &inventory{Provider: p}, identity: identity{machine: cleanup.Machine{Owner: owner}}}
 	s := cleanup.Sighting{Resource: t.described(&member{record: r})}
 	for _, holder := range r.heldBy {
@@ -57,8 +64,14 @@ func (p *Provider) sighting(owner cleanup.Owner, r *record) (cleanup.Sighting, b
 	if name := r.Tags[tagName]; name != "" && partOfAMachine(owner.Convention, r) {
 		s.Names = []string{name}
 	}
-	if _, machine, ok := strings.Cut(r.Tags[tagCAPIMachine], "/"); ok {
+	if _, machine, ok := strings.Cut(r.Tags[tagCAPIMachine], "/"); ok && owner.Convention == cleanup.CAPI && machine != "" {
 		s.Aliases = []string{machine}
+		if r.Kind != graph.NIC { // A user's interface has the tags of an earlier machine.
+			s.Expect = []cleanup.Expected{{Kind: graph.VM, Name: r.Tags[tagCAPIMachine]}}
+		}
+		if nameIsShared && len(s.Names) > 0 {
+			s.Names = []string{machine}
+		}
 	}
 	// CAPA's tags, and so the mark, are on users' own interfaces too.
 	borrowed := s.Resource.Evidence.Borrowable && len(r.heldBy) == 0 && r.Tags[cleanup.TagInstance] == ""

@@ -108,11 +108,12 @@ func TestSweepUnderCAPI(t *testing.T) {
 	lifecycle(t, cleanup.CAPI, func(t *testing.T, sim *azuresim.Sim, h scenariotest.Harness) {
 		addVM(sim, azuresim.VM{Name: "win-pool-x7k2p", Tags: capiTags("win-pool-x7k2p")})
 		addVM(sim, azuresim.VM{Name: "pool_1a2b", Tags: capiTags("pool"), ScaleSet: "pool"})
-		for _, name := range []string{"pip-c-apiserver", "pip-orphan"} {
+		for _, name := range []string{"pip-c-ingress", "pip-orphan"} {
 			must(sim.AddPublicIP(azuresim.PublicIP{Name: name, Tags: capiTags(name)}))
 		}
+		must(sim.AddNIC(azuresim.NIC{Name: "orphan-nic", Tags: capiTags("orphan-nic")}))
 		h.SweepTwice(t, azure.CAPIOwner("c"), []cleanup.Live{{Name: "win-pool-6d9f8-x7k2p"}})
-		scenariotest.WantLeft(t, sim, "vm/win-pool-x7k2p", "nic/win-pool-x7k2p-nic", "vm/pool_1a2b", "nic/pool_1a2b-nic", "ip/pip-c-apiserver")
+		scenariotest.WantLeft(t, sim, "vm/win-pool-x7k2p", "nic/win-pool-x7k2p-nic", "vm/pool_1a2b", "nic/pool_1a2b-nic", "ip/pip-c-ingress")
 	})
 }
 

@@ -32,6 +32,8 @@ func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.K
 		if _, marked := tagRules().Get(r.Tags, cleanup.TagMachine); !e.OwnerTags && !marked {
 			continue
 		}
+		// The cluster's load balancers and NAT gateways have addresses with names of the same form.
+		e.Borrowable = r.Kind == graph.IP
 		r.Evidence = e
 		if r.Kind == graph.VM {
 			r.ProviderID = p.providerID(owner.Convention, r.Name, r.location)
@@ -95,10 +97,7 @@ func capiMachineName(r record, name string) string {
 			return vm
 		}
 	case graph.IP:
-		// The cluster's load balancers and NAT gateways have addresses of the same form.
-		if !slices.ContainsFunc([]string{"-apiserver", "-outbound", "-natgw"}, func(part string) bool { return strings.Contains(name, part) }) {
-			return facts.After(name, "pip-")
-		}
+		return facts.After(name, "pip-")
 	}
 	return ""
 }

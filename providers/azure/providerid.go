@@ -41,9 +41,9 @@ func (p *Provider) parseProviderID(text string) (namedVM, error) {
 	case !ok || id.kind != graph.VM:
 		return namedVM{}, malformed
 	case !p.reaches(id):
-		return namedVM{}, facts.OutOfScope("the provider ID names subscription %s, and the provider is for %s", id.subscription, p.subscription)
+		return namedVM{name: id.name}, facts.OutOfScope("the provider ID names subscription %s, and the provider is for %s", id.subscription, p.subscription)
 	case !strings.EqualFold(id.group, p.group):
-		return namedVM{}, facts.OutOfScope("the provider ID names resource group %s, and the provider is for %s", id.group, p.group)
+		return namedVM{name: id.name}, facts.OutOfScope("the provider ID names resource group %s, and the provider is for %s", id.group, p.group)
 	}
 	return namedVM{name: id.name}, nil
 }

@@ -1,6 +1,8 @@
 package gcp
 
 import (
+	"strings"
+
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
@@ -40,6 +42,11 @@ func (o *observer) described(l *lead) graph.Resource {
 	m, r := o.query.Machine, l.record.Resource
 	r.Evidence = l.record.evidence(m.Owner)
 	r.Evidence.ExpectedName, r.Evidence.Claimed, r.Evidence.Findable = l.expected, l.claimed, l.findable
+	// Machine db-1's boot disk has the name of machine db's second disk, but is never made empty.
+	stem := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]
+	if r.Kind == graph.Disk && r.State.Exists() && r.Name == m.Name && furtherDisk(stem, r.Name) && !l.record.fromImage && !o.onInstance(l.record) {
+		r.Evidence.ExpectedName, r.Evidence.Claimed = false, false
+	}
 	if l == o.vm {
 		r.Evidence.NamedByProviderID = m.ProviderID != ""
 		if r.State.Exists() {

@@ -57,7 +57,7 @@ func seedSpec(sim *gcpsim.Sim, convention cleanup.Convention, spec providertest.
 	var errs scenario.Errors
 	address := gcpsim.Address{Name: name, Labels: labels, Age: age}
 	if spec.NoVM {
-		errs.Made(sim.AddDisk(gcpsim.Disk{Name: name, Labels: labels, Age: age}))
+		errs.Made(sim.AddDisk(gcpsim.Disk{Name: name, Labels: labels, Age: age, SourceImage: "projects/p/global/images/i"}))
 	} else {
 		disk := gcpsim.DiskAttachment{New: gcpsim.Disk{Labels: diskLabels}, AutoDelete: spec.Cascade}
 		errs.Made(sim.AddInstance(gcpsim.Instance{Name: name, Labels: labels, NetworkTags: networkTags, Age: age, Disks: []gcpsim.DiskAttachment{disk, disk}}))

@@ -88,7 +88,21 @@ func TestSweep(t *testing.T) {
 		w.Made(w.AddDisk(gcpsim.Disk{Name: "stillborn", Labels: labels, Age: time.Hour, SourceImage: "projects/p/global/images/i"}))
 
 		elsewhere := "gce:///" + gcpsim.DefaultProject + "/" + gcpsim.DefaultRegion + "-d/other-zone"
-		w.SweepTwice(t, gcp.MCMOwner("c"), []cleanup.Live{{ProviderID: elsewhere}, {Name: "pending"}}, cleanup.SweepNothingRetained())
+		w.SweepTwice(t, gcp.MCMOwner("c"), []cleanup.Live{{ProviderID: elsewhere}, {Name: "pending"}}, cleanup.SweepNothingRetained(), cleanup.SweepAllowNoneLive())
 		scenariotest.WantLeft(t, w.Sim, want...)
+	})
+}
+
+func TestSecondDiskIsNotANeighboursBootDisk(t *testing.T) {
+	lifecycle(t, func(t *testing.T, w *lifecycleWorld) {
+		w.Made(w.AddDisk(gcpsim.Disk{Name: "db-1", Labels: map[string]string{"k8s-cluster-name": "c", "name": "pool"}, Age: time.Hour}))
+		for _, name := range []string{"db-1", "db"} {
+			if result, err := w.Engine(t).Run(t.Context(), w.Machine("c", name)); err != nil || !result.Done || len(result.Kept) != 1 {
+				t.Errorf("machine %s: %v, %v", name, result, err)
+			}
+		}
+		scenariotest.WantLeft(t, w.Sim, "disk/db-1")
+		w.SweepTwice(t, gcp.MCMOwner("c"), nil, cleanup.SweepAllowNoneLive(), cleanup.SweepNothingRetained())
+		scenariotest.WantLeft(t, w.Sim)
 	})
 }

@@ -66,6 +66,9 @@ func machineNames(convention cleanup.Convention, r record) []string {
 	// has both a further disk's name and Gardener's label for a worker pool.
 	likely := r.fromImage || len(r.users) > 0
 	if vm := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]; furtherDisk(vm, r.Name) && (likely || r.Tags["name"] != "") {
+		if !likely {
+			return []string{vm}
+		}
 		return []string{r.Name, vm}
 	}
 	if likely {

@@ -19,10 +19,10 @@ func (p *Provider) parseProviderID(text string) (string, error) {
 	case !ok || len(s) != 3 || s[0] == "" || s[1] == "" || !isName(s[2]):
 		return "", fmt.Errorf("the provider ID %q is neither gce://<project>/<zone>/<name> nor gce:///<project>/<zone>/<name>", text)
 	case s[0] != p.project:
-		return "", facts.OutOfScope("the provider ID names project %q, and the provider is for %s", s[0], p.project)
+		return s[2], facts.OutOfScope("the provider ID names project %q, and the provider is for %s", s[0], p.project)
 	case s[1] != p.zone:
 		// A read in the wrong zone gives the same 404 as an instance that has gone.
-		return "", facts.OutOfScope("the provider ID names zone %q, and the provider is for %s", s[1], p.zone)
+		return s[2], facts.OutOfScope("the provider ID names zone %q, and the provider is for %s", s[1], p.zone)
 	}
 	return s[2], nil
 }

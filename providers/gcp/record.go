@@ -71,7 +71,7 @@ func placeholder(id resourceID, state graph.State) record {
 func diskRecord(in resourceID, disk *computepb.Disk) record {
 	r := newRecord(in, disk)
 	r.users, r.lastAttach = disk.GetUsers(), parseTime(disk.GetLastAttachTimestamp())
-	r.fromImage = disk.GetSourceImage() != ""
+	r.fromImage = disk.GetSourceImage()+disk.GetSourceSnapshot() != ""
 	r.replicaZones = facts.Map(disk.GetReplicaZones(), path.Base)
 	switch r.CloudState {
 	case "CREATING", "RESTORING":

@@ -46,6 +46,11 @@ func (o *observer) filter(in resourceID) string {
 			ask("name", l.id.name)
 		}
 	}
+	if in.kind() == graph.Disk && o.seeksFurtherDisks() {
+		for n := 1; n <= maxFurtherDisks; n++ {
+			ask("name", fmt.Sprintf("%s-%d", o.vm.id.name, n))
+		}
+	}
 	if in.kind() == graph.IP {
 		for _, i := range o.vm.record.ips {
 			ask("address", i.address)
@@ -62,7 +67,9 @@ func (o *observer) consider(r record) {
 		l.expected, l.claimed = false, false
 	}
 	findable := l != nil && l.expected || r.Tags[cleanup.TagMachine] == o.query.Machine.Name
-	if findable || l != nil && l.direct || r.Kind == graph.IP && o.onInstance(r) {
+	// Its name could be another machine's, so it is only reported.
+	stray := r.Kind == graph.Disk && o.seeksFurtherDisks() && furtherDisk(o.vm.id.name, r.Name) && len(r.users) == 0 && !r.fromImage
+	if findable || stray || l != nil && l.direct || r.Kind == graph.IP && o.onInstance(r) {
 		l = o.follow(r.id)
 		l.record, l.findable = r, l.findable || findable
 	}
@@ -78,4 +85,11 @@ func (o *observer) onInstance(address record) bool {
 		user, _ := parseID(link)
 		return user == o.vm.id
 	})
+}
+
+// maxFurtherDisks bounds the names that are searched for once no instance leads to its disks.
+const maxFurtherDisks = 8
+
+func (o *observer) seeksFurtherDisks() bool {
+	return o.vm.record.State == graph.Gone && o.query.Machine.Owner.Convention != ""
 }

@@ -105,7 +105,7 @@ func OutOfScope(format string, args ...any) error { return Elsewhere{fmt.Errorf(
 // identity. A live set may span more than one provider's scope.
 func Identify(vm graph.Ref, name string, err error) (cleanup.Identity, error) {
 	if _, elsewhere := errors.AsType[Elsewhere](err); elsewhere {
-		return cleanup.Identity{Elsewhere: true}, nil
+		return cleanup.Identity{Names: []string{name}}, nil
 	}
 	return cleanup.Identity{VM: vm, Names: []string{name}}, err
 }
