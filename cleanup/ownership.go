@@ -245,46 +245,6 @@ func (j *judge) tied(r graph.Resource) bool {
 // owning it shows nothing about what it leads to.
 func onlyAwaited(r graph.Resource) bool { return r.State == graph.Deleting && r.Kind != graph.VM }
 
-// detached returns r as it will read once all that leads to it has gone.
-func (j *judge) detached(r graph.Resource) graph.Resource {
-	r.Holds, r.State = nil, graph.Present
-	if !j.byRef[r.Evidence.TiedTo].Evidence.NamedByProviderID {
-		r.Evidence.TiedTo = graph.Ref{}
-	}
-	return r
-}
-
-func (j *judge) forgetful() *judge {
-	later := *j
-	later.earlier = nil
-	return &later
-}
-
-// ownedAlone reports whether a pass with no memory will own r once it is detached.
-func (j *judge) ownedAlone(r graph.Resource) bool {
-	return j.forgetful().verdict(j.detached(r)).Ownership == Owned
-}
-
-// recognisedAlone reports whether r will still bear proof once it is detached.
-func (j *judge) recognisedAlone(r graph.Resource) bool {
-	_, ok := j.forgetful().proof(j.detached(r))
-	return ok
-}
-
-// exposed reports whether the boldest later caller would own r once it is
-// detached: one who keeps nothing, narrows nothing and says that nothing is retained.
-func (j *judge) exposed(r graph.Resource) bool {
-	later := j.forgetful()
-	later.narrowed, later.machine.Keep, later.machine.NothingRetained = false, nil, true
-	if slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.NameFits }) {
-		r.Evidence.ExpectedName = true
-	}
-	// The tie stays: a later caller may see the VM's tombstone, or know its id.
-	alone := j.detached(r)
-	alone.Evidence.TiedTo = r.Evidence.TiedTo
-	return later.verdict(alone).Ownership == Owned
-}
-
 // withheld reports whether vm is the one that is to be torn down, and yet may not be.
 func (j *judge) withheld(vm graph.Resource) bool {
 	if vm.Kind != graph.VM || !vm.State.Exists() || j.owns(vm.Ref) {
