@@ -13,7 +13,7 @@ ENVTEST := $(ENVTEST_DIR)/installed-$(KUBE_APISERVER_VERSION)-$(ETCD_VERSION)-$(
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test envtest quick soak test-moto lint check
+.PHONY: test envtest quick soak mutants test-moto lint check
 
 ## test: everything, under the race detector
 test: $(ENVTEST)
@@ -31,6 +31,10 @@ WORLDS ?= 1000
 SEED ?= 1
 soak:
 	WORLDS=$(WORLDS) SEED=$(SEED) go test -count 1 -timeout 0 -v -run '^TestWorlds$$' ./providers/aws ./providers/azure ./providers/gcp
+
+## mutants: plants bugs one at a time, and checks that the tests catch each
+mutants:
+	@go run ./internal/mutants
 
 ## test-moto: the AWS provider against moto, on 127.0.0.1
 test-moto: $(MOTO)

@@ -1,0 +1,46 @@
+package main
+
+// mutant is a bug, as one edit to one file.
+type mutant struct {
+	bug, file, from, to string
+	// packages are those whose tests are tried, in turn.
+	packages []string
+}
+
+func mutants() []mutant {
+	var (
+		engine = []string{"./cleanup", "./internal/scenario/azure", "./internal/scenario/aws"}
+		azure  = []string{"./internal/scenario/azure", "./providers/azure"}
+		aws    = []string{"./internal/scenario/aws", "./providers/aws"}
+		gcp    = []string{"./internal/scenario/gcp", "./providers/gcp"}
+		guards = []string{"./providers/gcp", "./providers/aws"}
+	)
+	return []mutant{
+		{"trust an accepted delete", "cleanup/decide.go", "case p.going(r):\n\t\t\tp.add(", "case p.going(r) && p.attempt(Action{Verb: Delete, Resource: r}).accepted.IsZero():\n\t\t\tp.add(", engine},
+		{"be done in spite of a failed read", "cleanup/decide.go", "\tp.explainGaps()\n", "", engine},
+		{"skip the settle window", "cleanup/settle.go", ".Add(p.scope.Settle); p.now", "; p.now", engine},
+		{"own by name alone", "cleanup/ownership.go", "case e.OwnerTags && e.ExpectedName:", "case e.ExpectedName:", engine},
+		{"own by the cluster's tag alone", "cleanup/ownership.go", "case e.OwnerTags && e.MachineTag:", "case e.OwnerTags:", engine},
+		{"own every disk that cascades", "cleanup/ownership.go", "hold.Cascade && (r.Kind != graph.Disk || hold.CreatedWith)", "hold.Cascade", engine},
+		{"ignore a persistent volume's mark", "cleanup/ownership.go", `case e.PersistentVolume != "":`, "case false:", engine},
+		{"ignore the keep mark", "cleanup/ownership.go", "case mark.keep:", "case false:", engine},
+		{"take the healthy twin too", "cleanup/ownership.go", "case j.narrowed && !j.tied(r):", "case false:", engine},
+		{"delete a retained disk that has lost its VM", "cleanup/ownership.go", "case j.maybeRetained(r):", "case false:", engine},
+		{"leave a kept disk's cascade flag", "cleanup/prepare.go", "\tadd(p.clearCascade(r))\n", "", engine},
+		{"write no machine mark", "cleanup/marking.go", "if !p.needsMachineMark(r) {", "if true {", engine},
+		{"force with a volume attached", "cleanup/removal.go", "stuck && len(p.keptDisks(r)) == 0", "stuck", engine},
+		{"count the grace period as stuck", "cleanup/removal.go", ">= grace+p.scope.StuckAfter", ">= 0*grace+p.scope.StuckAfter", engine},
+		{"ignore Retry-After", "cleanup/history.go", "a.count, key), cause.RetryAfter))", "a.count, key), 0))", engine},
+		{"tear down in mid-create", "cleanup/pass.go", "\tcase own.running:\n", "\tcase false:\n", guards},
+		{"clear a healthy VM before a create", "cleanup/clearing.go", "return !doomed || p.judge.withheld(r)", "return !doomed && p.judge.withheld(r)", guards},
+		{"sweep a name that was taken again", "cleanup/vetting.go", "return p.vetting != nil && p.going(r) &&", "return false && p.going(r) &&", guards},
+		{"reuse a spent token", "cleanup/token.go", "return first + next, nil", "return first, nil", guards},
+		{"treat 403 as gone", "providers/azure/errors.go", "\t\treturn cleanup.Denied\n", "\t\treturn cleanup.NotFound\n", azure},
+		{"treat every 404 as gone", "providers/azure/errors.go", ` && is("ResourceNotFound", "NotFound", "ResourceGroupNotFound")`, "", azure},
+		{"match a data disk by prefix", "providers/azure/assemble.go", "e.ExpectedName = l.expected ||", "e.ExpectedName = strings.HasPrefix(l.id.name, m.Name) || l.expected ||", azure},
+		{"stop at an empty page", "providers/aws/describe.go", `facts.Value(token) == "" {`, `facts.Value(token) == "" || len(records) == 0 {`, aws},
+		{"release an address without a second look", "providers/aws/apply.go", `case facts.Value(out.Addresses[i].AssociationId) != "":`, "case false:", aws},
+		{"take shutting-down for gone", "providers/aws/record.go", "ShuttingDown:\n\t\tr.State = graph.Deleting", "ShuttingDown:\n\t\tr.State = graph.Gone", aws},
+		{"take TERMINATED for gone", "providers/gcp/instance.go", "\tcase \"PENDING_STOP\", \"STOPPING\":", "\tcase \"TERMINATED\":\n\t\tr.State = graph.Gone\n\tcase \"PENDING_STOP\", \"STOPPING\":", gcp},
+	}
+}
