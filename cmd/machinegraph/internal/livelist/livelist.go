@@ -35,7 +35,7 @@ func Read(r io.Reader, cluster string) ([]cleanup.Live, error) {
 	case yamlStart.MatchString(rows[0].fields[0]):
 		return readYAML(text)
 	default:
-		return readRows(rows, cluster)
+		return readRows(rows, cluster, lineAt(text, len(text)))
 	}
 }
 

@@ -59,6 +59,9 @@ func readJSON(text string) (lives []cleanup.Live, err error) {
 		syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 		switch mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err); {
 		case errors.Is(err, io.EOF):
+			if err := checkKeys(text); err != nil {
+				return nil, err
+			}
 			return lives, nil
 		case isSyntax:
 			return nil, fmt.Errorf("line %d: %w", lineAt(text, int(syntax.Offset)), err)

@@ -36,53 +36,45 @@ type layout struct {
 	wide bool
 }
 
-func readRows(rows []row, cluster string) ([]cleanup.Live, error) {
+// readRows is told the number of a last line that has no line end.
+func readRows(rows []row, cluster string, unended int) ([]cleanup.Live, error) {
 	var lives []cleanup.Live
-	var header, guessed *layout
-	seen := map[string]int{}
+	var head *header
+	var guessed *layout
+	var bare []row
 	for _, r := range rows {
-		if l, ok := headerOf(r.fields); ok {
-			header = &l
+		next, err := headerOf(r.fields)
+		if next != nil {
+			head = next
 			continue
 		}
-		at, err := header, error(nil)
-		if at == nil {
+		var at *layout
+		switch {
+		case err != nil:
+		case head != nil:
+			at, err = &head.layout, head.fits(r.fields, cluster)
+		default:
 			at, err = guess(r.fields, cluster, guessed)
-			guessed = at
+			guessed, bare = at, append(bare, r)
 		}
 		var entry cleanup.Live
 		if err == nil {
 			entry, err = at.read(r.fields)
 		}
-		// A column that repeats itself is more likely a namespace or a cluster.
-		key := strings.ToLower(strings.Join(r.fields[:min(len(r.fields), 1+max(0, nameColumn(at)))], " "))
-		if first, twice := seen[key]; err == nil && twice && header == nil && at.wide {
-			err = fmt.Errorf("%q is on line %d too, so that column may not be the names; keep the table's header", entry.Name, first)
+		if err == nil {
+			err = checkWhole(r.fields[at.name+1:], cluster, r.line == unended)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", r.line, err)
 		}
-		seen[key], lives = r.line, append(lives, entry)
+		lives = append(lives, entry)
+	}
+	if guessed != nil && guessed.wide {
+		if err := checkGuess(bare, guessed.name, cluster); err != nil {
+			return nil, err
+		}
 	}
 	return lives, nil
-}
-
-func nameColumn(l *layout) int {
-	if l == nil {
-		return 0
-	}
-	return l.name
-}
-
-func headerOf(fields []string) (layout, bool) {
-	l := layout{}
-	if strings.EqualFold(fields[0], "NAMESPACE") && len(fields) > 1 {
-		l.name = 1
-	}
-	l.wide = len(fields) > l.name+1
-	// Alone and in another case, the word could be a machine's name.
-	isHeader := fields[l.name] == "NAME" || strings.EqualFold(fields[l.name], "NAME") && len(fields) > 1 && !slices.ContainsFunc(fields, age.MatchString)
-	return l, isHeader
 }
 
 var (
@@ -90,6 +82,8 @@ var (
 	phase = regexp.MustCompile(`^(?i)(Pending|Available|Running|Terminating|Unknown|Failed|CrashLoopBackOff|Provisioning|Provisioned|` +
 		`Deleting|Deleted|Updating|InPlaceUpdating|InPlaceUpdateSuccessful|InPlaceUpdateFailed)$`)
 )
+
+func isProviderID(field string) bool { return strings.Contains(field, "://") }
 
 // guess finds the name in a row with no header by what follows it: in MCM's
 // table a phase or an age, and in Cluster API's the cluster.
@@ -121,7 +115,6 @@ func (l layout) read(fields []string) (cleanup.Live, error) {
 	case !l.wide && rest > 0:
 		return cleanup.Live{}, errors.New("it has more columns than the header")
 	}
-	isProviderID := func(field string) bool { return strings.Contains(field, "://") }
 	if isProviderID(fields[l.name]) && !l.wide {
 		return cleanup.Live{ProviderID: fields[l.name]}, nil
 	}

@@ -45,12 +45,16 @@ func decode(data []byte) (string, error) {
 		}
 		text = string(utf16.Decode(units))
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", byteOrderMark, "").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for i, line := range lines {
+		// Files that were joined have a mark where each begins.
+		if lines[i] = strings.TrimLeft(line, byteOrderMark); strings.Contains(lines[i], byteOrderMark) {
+			return "", fmt.Errorf("line %d has a byte order mark inside it; were two files joined with no line end?", i+1)
+		}
 		content, _, _ := strings.Cut(line, "#")
 		if strings.ContainsRune(line, 0) || !utf8.ValidString(content) {
 			return "", fmt.Errorf("line %d is neither UTF-8 nor UTF-16", i+1)
 		}
 	}
-	return text, nil
+	return strings.Join(lines, "\n"), nil
 }
