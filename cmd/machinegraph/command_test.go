@@ -141,7 +141,11 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"sweep --yes" + aws + owner:                                  "--live is missing",
 		"plan --from f --cloud aws":                                  "no effect",
 		"sim --cloud aws --scenario nope":                            `no scenario "nope"`,
-		"demo nope":                                                  `no scenario "nope"`,
+		"sweep --yes --live a --live b" + aws + owner:                "--live is given twice",
+		"teardown m1 --yes --provider-id=" + aws + owner:             "--provider-id is empty",
+		"teardown m1 --keep --all-instances --yes" + aws + owner:     "--keep has no value",
+		"sweep --live - --namespace n" + aws + owner:                 "--namespace narrows nothing",
+		"demo nope": `no scenario "nope"`,
 	} {
 		cloud{}.run(t, strings.Fields(args)...).wantOneLine(t, 2, cause)
 	}

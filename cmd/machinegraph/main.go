@@ -43,7 +43,10 @@ func run(args []string) status {
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 
 	root, parsed := rootCommand(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		parsed = true
+		return checkFlags(cmd, args)
+	}
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if shown, ok := errors.AsType[status](err); ok || err == nil {
