@@ -143,8 +143,12 @@ func (r *sweepRequest) confirm(ctx context.Context, s session, owner cleanup.Own
 		return false, cmp.Or(r.write(planned, true), unconfirmed())
 	}
 	printer(os.Stderr).Sweep(planned, true)
-	r.maxOrphans = len(planned.Orphans) // No more than were agreed to.
-	err = ask(ctx, "Tear down "+show.Count(len(planned.Orphans), "machine")+", and tag spared leftovers of unknown age?")
+	if err := ask(ctx, "Tear down "+show.Count(len(planned.Orphans), "machine")+", and tag spared leftovers of unknown age?"); err != nil {
+		return false, err
+	}
+	current, err := r.sweep(ctx, s.Engine, owner, cleanup.SweepDryRun())
+	err = cmp.Or(err, checkAgreed(stepsOf(planned), stepsOf(current)))
+	r.maxOrphans = min(r.maxOrphans, countOrphans(planned)) // No more than were agreed to.
 	return err == nil, err
 }
 

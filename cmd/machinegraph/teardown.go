@@ -80,7 +80,13 @@ func (r *request) confirmTeardown(ctx context.Context, s session, m cleanup.Mach
 		return false, cmp.Or(r.writePlan(plan), unconfirmed())
 	}
 	printer(os.Stderr).Plan(plan)
-	err = ask(ctx, "Tear down "+inspection.Machine.Name+"?")
+	if err := ask(ctx, "Tear down "+inspection.Machine.Name+"?"); err != nil {
+		return false, err
+	}
+	readCtx, cancel = context.WithTimeout(ctx, min(r.timeout, readTimeout))
+	defer cancel()
+	current, err := s.Plan(readCtx, m)
+	err = cmp.Or(err, checkAgreed(plan.Steps, current.Steps))
 	return err == nil, err
 }
 
