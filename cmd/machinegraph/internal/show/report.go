@@ -124,5 +124,8 @@ func (p Printer) Sweep(result cleanup.SweepResult, dryRun bool) {
 		} else {
 			p.Result(orphan.Machine.Name, orphan.Result)
 		}
+		if orphan.Err != nil {
+			p.Line(Red, "Error: %v", orphan.Err)
+		}
 	}
 }
