@@ -116,6 +116,7 @@ func (p *planner) decide() decision {
 	p.markAhead()
 	p.explainGaps()
 	p.awaitCreate()
+	p.noteUnmatchedKeeps()
 	for _, note := range p.seen.Notes {
 		p.note(p.machineItem(NoteUnchecked, note))
 	}
@@ -197,6 +198,19 @@ func (p *planner) explainGaps() {
 			errSince:  p.since(subject.Ref, "gap "+gap.Name),
 			notBefore: latest(p.now.Add(delay), p.history.pausedUntil),
 		}))
+	}
+}
+
+// noteUnmatchedKeeps points out what may be a mistyped name. Once the VM has
+// gone, what it had attached is out of sight, so only then is it no surprise.
+func (p *planner) noteUnmatchedKeeps() {
+	if len(p.vms) == 0 || len(p.seen.Gaps) > 0 {
+		return
+	}
+	for _, entry := range p.machine.Keep {
+		if !slices.ContainsFunc(p.judge.resources, Machine{Keep: []string{entry}}.keeps) {
+			p.note(Item{Name: entry, Reason: NoteKeepUnmatched, Detail: "it is to be kept, but nothing of this machine has that name"})
+		}
 	}
 }
 

@@ -71,5 +71,6 @@ const (
 const (
 	NoteMarkRefused    Reason = "MarkRefused"
 	NoteNoSettleWindow Reason = "NoSettleWindow"
-	NoteUnchecked      Reason = "Unchecked" // the provider could not check something
+	NoteKeepUnmatched  Reason = "KeepUnmatched" // an entry of Keep names nothing that the VM has
+	NoteUnchecked      Reason = "Unchecked"     // the provider could not check something
 )

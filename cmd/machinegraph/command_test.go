@@ -43,6 +43,7 @@ func TestFromInspectionToTeardown(t *testing.T) {
 		cloud{}.run(t, "plan", "--from", saved, "--force", "always").want(t, 0, "force-delete vm m1")
 
 		c.run(t, "teardown", "m1").want(t, 2, plan.stdout)
+		c.run(t, "teardown", "m1", "--yes", "--keep", "pvc-1,m1-os-dsik").wantOneLine(t, 2, `"m1-os-dsik" matches nothing`)
 		c.run(t, "plan", "m1").want(t, 0, plan.stdout)
 
 		done := c.run(t, "teardown", "m1", "--yes", "--output", "json").want(t, 0)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,13 +67,17 @@ func (r *request) confirmTeardown(ctx context.Context, s session, m cleanup.Mach
 	if class := cleanup.ClassOf(err); err != nil && unreadable(inspection) && (!r.yes || class != cleanup.Throttled && class != cleanup.Busy) {
 		return false, err
 	}
-	if r.yes {
-		return true, nil
-	}
 	plan, err := r.plan(ctx, saved.OfInspection(inspection, s.provider.Scope()))
+	mistyped := slices.IndexFunc(plan.Notes, func(note cleanup.Item) bool {
+		return note.Reason == cleanup.NoteKeepUnmatched && !strings.Contains(note.Name, ",") // Its parts are entries too.
+	})
 	switch idle := len(plan.Steps)+len(plan.Waits) == 0; {
 	case err != nil:
 		return false, err
+	case mistyped >= 0:
+		return false, usage("--keep %q matches nothing of this machine, so it would save nothing; see inspect", plan.Notes[mistyped].Name)
+	case r.yes:
+		return true, nil
 	case idle && len(plan.Blocked) > 0:
 		return false, cmp.Or(r.writePlan(plan), error(statusBlocked))
 	case idle:
