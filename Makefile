@@ -15,9 +15,14 @@ MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
 .PHONY: test envtest quick soak mutants test-moto lint check
 
-## test: everything, under the race detector
+# These replay each story under many settings, which the race detector slows tenfold.
+REPLAYS := ./internal/scenario/... ./providers/...
+
+## test: every package under the race detector, and then the replays under all their settings
 test: $(ENVTEST)
-	go test -race -timeout 30m work
+	@go test -race -timeout 30m $(filter-out $(shell go list $(REPLAYS)),$(shell go list work))
+	go test -race -timeout 30m -short $(REPLAYS)
+	go test -timeout 30m $(REPLAYS)
 
 ## envtest: kube-apiserver and etcd, for the tests of the two Kubernetes examples
 envtest: $(ENVTEST)
