@@ -43,9 +43,10 @@ func (o *observer) described(l *lead) graph.Resource {
 	r.Evidence = l.record.evidence(m.Owner)
 	r.Evidence.ExpectedName, r.Evidence.Claimed, r.Evidence.Findable = l.expected, l.claimed, l.findable
 	// Machine db-1's boot disk has the name of machine db's second disk, but is never made empty.
+	// Such a name counts only while the disk is attached, so the disk is marked.
 	stem := r.Name[:max(strings.LastIndex(r.Name, "-"), 0)]
-	if r.Kind == graph.Disk && r.State.Exists() && r.Name == m.Name && furtherDisk(stem, r.Name) && !l.record.fromImage && !o.onInstance(l.record) {
-		r.Evidence.ExpectedName, r.Evidence.Claimed = false, false
+	if r.Kind == graph.Disk && r.State.Exists() && r.Name == m.Name && furtherDisk(stem, r.Name) && !l.record.fromImage {
+		r.Evidence.ExpectedName = false
 	}
 	if l == o.vm {
 		r.Evidence.NamedByProviderID = m.ProviderID != ""
@@ -60,5 +61,8 @@ func (o *observer) hold(a attachment, disk record) graph.Hold {
 	vm := o.vm.record
 	hold := graph.Hold{Holder: vm.Ref, Slot: a.device, Cascade: a.autoDelete, CreatedWith: disk.madeWith(vm)}
 	hold.NameFits = hold.CreatedWith && o.query.Machine.Owner.Convention != "" && furtherDisk(vm.Name, disk.Name)
+	if l := o.leads[a.disk]; l != nil && l.expected {
+		hold.NameFits = true
+	}
 	return hold
 }

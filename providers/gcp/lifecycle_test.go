@@ -106,3 +106,13 @@ func TestSecondDiskIsNotANeighboursBootDisk(t *testing.T) {
 		scenariotest.WantLeft(t, w.Sim)
 	})
 }
+
+func TestAttachedDiskWithAnAmbiguousNameStillGoes(t *testing.T) {
+	lifecycle(t, func(t *testing.T, w *lifecycleWorld) {
+		boot := gcpsim.DiskAttachment{New: gcpsim.Disk{Labels: map[string]string{"k8s-cluster-name": "c"}}}
+		w.Made(w.AddInstance(gcpsim.Instance{Name: "db-1", NetworkTags: []string{"kubernetes-io-cluster-c"}, Age: time.Hour, Disks: []gcpsim.DiskAttachment{boot}}))
+		_, err := w.Engine(t).Run(t.Context(), w.Machine("c", "db-1"))
+		w.Check(err)
+		scenariotest.WantLeft(t, w.Sim)
+	})
+}
