@@ -12,8 +12,8 @@ var errBadFilter = errors.New("invalid list filter expression")
 // parseFilter reads either dialect of the filter parameter in
 // google.golang.org/api/compute/v1/compute-api.json: AIP-160, or
 // regular expressions with eq and ne. They cannot be mixed.
-func parseFilter(text string) (filter, error) {
-	p := &parser{rest: strings.TrimSpace(text)}
+func parseFilter(text string, compiled patternCache) (filter, error) {
+	p := &parser{rest: strings.TrimSpace(text), compiled: compiled}
 	if p.rest == "" {
 		return filter{}, nil
 	}
@@ -29,12 +29,19 @@ func parseFilter(text string) (filter, error) {
 	return f, nil
 }
 
-const maxNesting = 32
+const (
+	maxNesting  = 32
+	maxCompiled = 1024
+)
+
+// patternCache holds compiled expressions, as a client that polls sends the same ones again and again.
+type patternCache map[string]*regexp.Regexp
 
 type parser struct {
-	rest   string
-	depth  int
-	failed bool
+	rest     string
+	depth    int
+	failed   bool
+	compiled patternCache
 }
 
 func (p *parser) advance(n int) string {
@@ -115,7 +122,9 @@ func (p *parser) term() filter {
 	}
 	c := &comparison{field: p.word("()=!<>:\"'"), operator: p.expect("!=", "<=", ">=", "=", "<", ">", ":")}
 	if value, ok := p.quoted(); ok {
-		c.value = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`).Replace(value)
+		if c.value = value; strings.Contains(value, `\`) {
+			c.value = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`).Replace(value)
+		}
 		return filter{comparison: c}
 	}
 	c.value = p.word("()")
@@ -168,8 +177,17 @@ func balanced(text string) int {
 
 // compile makes an expression match the whole of a field.
 func (p *parser) compile(expression string) *regexp.Regexp {
+	if pattern, ok := p.compiled[expression]; ok {
+		return pattern
+	}
 	_, bareErr := syntax.Parse(expression, syntax.Perl)
 	pattern, err := regexp.Compile("^(?:" + expression + ")$")
 	p.failed = p.failed || bareErr != nil || err != nil
+	if !p.failed {
+		if len(p.compiled) == maxCompiled {
+			clear(p.compiled)
+		}
+		p.compiled[expression] = pattern
+	}
 	return pattern
 }

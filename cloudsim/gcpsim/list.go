@@ -23,7 +23,7 @@ type listJSON struct {
 // google.golang.org/api/compute/v1/compute-api.json describes.
 func (c *cloud) list(r *request) handler {
 	text, order := r.text("filter"), r.text("orderBy")
-	f, filterErr := parseFilter(text)
+	f, filterErr := parseFilter(text, c.patterns)
 	for _, term := range f.terms() {
 		r.call.Targets = append(r.call.Targets, term.value)
 		switch root, _, _ := strings.Cut(term.field, "."); {

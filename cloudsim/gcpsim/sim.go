@@ -38,6 +38,7 @@ func New(config Config) *Sim {
 		Config:   config.withDefaults(),
 		tables:   map[collection]*store.Table[resource]{},
 		names:    map[string]string{},
+		patterns: patternCache{},
 		requests: map[string]*operation{},
 	}
 	for _, kind := range []collection{instances, disks, addresses, operations} {
@@ -51,8 +52,9 @@ func New(config Config) *Sim {
 // cloud is the state of a project, and its kernel.Protocol.
 type cloud struct {
 	Config
-	kernel  *kernel.Kernel
-	methods map[string]method
+	kernel   *kernel.Kernel
+	methods  map[string]method
+	patterns patternCache
 
 	tables map[collection]*store.Table[resource]
 	// names has the name behind each numeric id that was ever given out.
