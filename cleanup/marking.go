@@ -7,6 +7,10 @@ import (
 	"github.com/machinegraph/machinegraph/graph"
 )
 
+// markTries is how often a machine mark must fail to count as refused. Time alone
+// would give up after one passing fault where the caller comes back late.
+const markTries = 4
+
 // needsMachineMark reports whether a pass with no memory would lose an owned
 // resource once what leads to it has gone.
 func (p *planner) needsMachineMark(r graph.Resource) bool {
@@ -21,6 +25,9 @@ func (p *planner) needsMachineMark(r graph.Resource) bool {
 	// if it outlives its holder, somebody changed the flag. But among twins, only
 	// the mark will tell whose it was.
 	cascades := slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.Cascade })
+	if p.vetting != nil && !cascades && !p.vetting.uids[r.UID] {
+		return true // The next sweep starts from a listing, and this one's did not name it.
+	}
 	return !p.judge.ownedAlone(r) && (!cascades || p.judge.narrowed || !p.judge.recognisedAlone(r))
 }
 
@@ -60,7 +67,7 @@ func (p *planner) markOwned(r graph.Resource) (holdup, bool) {
 	}
 	a := p.attempt(action)
 	elapsed := p.now.Sub(p.since(r.Ref, "mark"))
-	patient := elapsed < markPatience || missing && (a.count == 0 || ClassOf(a.err) == Throttled)
+	patient := elapsed < markPatience || missing && (a.count < markTries || ClassOf(a.err) == Throttled)
 	if missing && (ClassOf(a.err).needsPerson() || a.err != nil && !patient) {
 		note := itemFor(r, NoteMarkRefused, fmt.Sprintf("it could not be marked (%v), so a restart after its holder has gone may lose it", a.err))
 		note.Err = a.err
