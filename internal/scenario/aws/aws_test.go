@@ -8,3 +8,5 @@ import (
 )
 
 func TestScenarios(t *testing.T) { scenariotest.Run(t, aws.All(), aws.Switches()) }
+
+func TestCrashes(t *testing.T) { scenariotest.Crashes(t, aws.All()) }

@@ -8,3 +8,5 @@ import (
 )
 
 func TestScenarios(t *testing.T) { scenariotest.Run(t, azure.All(), azure.Switches()) }
+
+func TestCrashes(t *testing.T) { scenariotest.Crashes(t, azure.All()) }

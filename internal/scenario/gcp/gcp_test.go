@@ -8,3 +8,5 @@ import (
 )
 
 func TestScenarios(t *testing.T) { scenariotest.Run(t, gcp.All(), gcp.Switches()) }
+
+func TestCrashes(t *testing.T) { scenariotest.Crashes(t, gcp.All()) }
