@@ -23,37 +23,27 @@ func harness(convention cleanup.Convention) scenariotest.Harness {
 	return harnessOn(awssim.New(awssim.Config{}), convention)
 }
 
-func TestWorlds(t *testing.T) {
-	scenariotest.Worlds{
-		Switches: scenarios.Switches(),
-		New: func(shared cloudsim.Config, switches []string, convention cleanup.Convention) (scenariotest.Harness, func(string) error, error) {
-			config := awssim.Config{Config: shared}
-			err := scenario.SwitchOn(&config.Switches, switches)
-			sim := awssim.New(config)
-			return harnessOn(sim, convention), func(id string) error { return sim.Evict(id, awssim.EvictDelete) }, err
-		},
-	}.Soak(t)
-}
-
 func harnessOn(sim *awssim.Sim, convention cleanup.Convention) scenariotest.Harness {
 	return scenariotest.Harness{
 		Driver:  scenarios.Driver{Sim: sim, Clock: cloudsim.NewFastClock(1), Convention: convention},
 		Cloud:   sim,
 		Connect: func(context.Context) (cleanup.Provider, error) { return aws.New(scenarios.Config(sim)) },
-		Seed:    func(spec providertest.Spec) (cleanup.Machine, string, error) { return seedSpec(sim, convention, spec) },
+		Seed: func(spec providertest.Spec) (cleanup.Machine, string, error) {
+			return seedSpec(sim, convention, spec, false)
+		},
 	}
 }
 
-func seedSpec(sim *awssim.Sim, convention cleanup.Convention, spec providertest.Spec) (m cleanup.Machine, providerID string, err error) {
+func seedSpec(sim *awssim.Sim, convention cleanup.Convention, spec providertest.Spec, failed bool) (m cleanup.Machine, providerID string, err error) {
 	const age = 24 * time.Hour
 	name, place := spec.Name, awssim.DefaultRegion
 	m = aws.MCMMachine(aws.MCMOwner(spec.Cluster), name, &aws.MCMSpec{})
 	clusterTags := map[string]string{"kubernetes.io/cluster/" + spec.Cluster: "1"}
-	tags := clusterTags
+	tags := tagged(clusterTags, "kubernetes.io/role/node", "1")
 	if convention == cleanup.CAPI {
 		m, place = aws.CAPIMachine(aws.CAPIOwner(spec.Cluster, "default"), name, &aws.CAPISpec{MachineName: name}), awssim.DefaultZone
 		clusterTags = map[string]string{"sigs.k8s.io/cluster-api-provider-aws/cluster/" + spec.Cluster: "owned"}
-		tags = tagged(clusterTags, "MachineName", "default/"+name)
+		tags = scenario.Merged(clusterTags, map[string]string{"sigs.k8s.io/cluster-api-provider-aws/role": "node", "MachineName": "default/" + name})
 	}
 	// What does not cascade counts as retained, or as a user's own, unless the caller claims it.
 	if !spec.Cascade && !spec.NoVM {
@@ -74,6 +64,9 @@ func seedSpec(sim *awssim.Sim, convention cleanup.Convention, spec providertest.
 			Name: name, Tags: tags, Age: age,
 			Volumes:           []awssim.VolumeAttachment{{New: volume, DeleteOnTermination: spec.Cascade}},
 			NetworkInterfaces: []awssim.InterfaceAttachment{{New: nic, DeleteOnTermination: spec.Cascade}},
+		}
+		if failed { // EC2 has no failed state: it stops an instance whose host has failed.
+			instance.State = awssim.Stopped
 		}
 		for _, foreign := range spec.Attached {
 			disk := awssim.Volume{Name: foreign.Name}

@@ -22,28 +22,18 @@ func harness(convention cleanup.Convention) scenariotest.Harness {
 	return harnessOn(azuresim.New(azuresim.Config{}), convention)
 }
 
-func TestWorlds(t *testing.T) {
-	scenariotest.Worlds{
-		Switches: scenarios.Switches(),
-		New: func(shared cloudsim.Config, switches []string, convention cleanup.Convention) (scenariotest.Harness, func(string) error, error) {
-			config := azuresim.Config{Config: shared}
-			err := scenario.SwitchOn(&config.Switches, switches)
-			sim := azuresim.New(config)
-			return harnessOn(sim, convention), sim.Evict, err
-		},
-	}.Soak(t)
-}
-
 func harnessOn(sim *azuresim.Sim, convention cleanup.Convention) scenariotest.Harness {
 	return scenariotest.Harness{
 		Driver:  scenarios.Driver{Sim: sim, Clock: cloudsim.NewFastClock(1), Convention: convention},
 		Cloud:   sim,
 		Connect: func(context.Context) (cleanup.Provider, error) { return azure.New(scenarios.Config(sim)) },
-		Seed:    func(spec providertest.Spec) (cleanup.Machine, string, error) { return seedSpec(sim, convention, spec) },
+		Seed: func(spec providertest.Spec) (cleanup.Machine, string, error) {
+			return seedSpec(sim, convention, spec, false)
+		},
 	}
 }
 
-func seedSpec(sim *azuresim.Sim, convention cleanup.Convention, spec providertest.Spec) (cleanup.Machine, string, error) {
+func seedSpec(sim *azuresim.Sim, convention cleanup.Convention, spec providertest.Spec, failed bool) (cleanup.Machine, string, error) {
 	const age = 24 * time.Hour
 	name := spec.Name
 	m := azure.MCMMachine(azure.MCMOwner(spec.Cluster), name, &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}})
@@ -60,6 +50,9 @@ func seedSpec(sim *azuresim.Sim, convention cleanup.Convention, spec providertes
 
 	var errs scenario.Errors
 	tags := map[string]string{key: value}
+	if convention == cleanup.MCM {
+		tags["kubernetes.io-role-node"] = "1"
+	}
 	nic := azuresim.NIC{Name: name + "-nic", Tags: tags, Age: age}
 	if spec.Address {
 		errs.Made(sim.AddPublicIP(azuresim.PublicIP{Name: "pip-" + name, Tags: tags, Age: age}))
@@ -67,11 +60,16 @@ func seedSpec(sim *azuresim.Sim, convention cleanup.Convention, spec providertes
 	}
 	errs.Made(sim.AddNIC(nic))
 	if spec.NoVM {
+		if convention == cleanup.CAPI { // A disk has the tags of the VM that made it.
+			tags = scenario.Merged(tags, map[string]string{"Name": name})
+		}
 		errs.Made(sim.AddDisk(azuresim.Disk{Name: dataDisk, Tags: tags, Age: age}))
 		return m, "", errs.Err()
 	}
 	errs.Made(sim.AddVM(azuresim.VM{
 		Name: name, Tags: tags, Age: age,
+		// Nothing can be attached to a VM whose delete has failed.
+		Failed: failed, MarkedForDeletion: failed && len(spec.Attached) == 0,
 		NICs:      []azuresim.Ref{{Name: nic.Name, Cascade: spec.Cascade}},
 		OSDisk:    azuresim.VMDisk{Name: osDisk, Cascade: spec.Cascade},
 		DataDisks: []azuresim.VMDisk{{Name: dataDisk, Cascade: spec.Cascade}},

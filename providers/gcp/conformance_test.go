@@ -22,32 +22,22 @@ func harness(convention cleanup.Convention) scenariotest.Harness {
 	return harnessOn(gcpsim.New(gcpsim.Config{}), convention)
 }
 
-func TestWorlds(t *testing.T) {
-	scenariotest.Worlds{
-		Switches: scenarios.Switches(),
-		New: func(shared cloudsim.Config, switches []string, convention cleanup.Convention) (scenariotest.Harness, func(string) error, error) {
-			config := gcpsim.Config{Config: shared}
-			err := scenario.SwitchOn(&config.Switches, switches)
-			sim := gcpsim.New(config)
-			return harnessOn(sim, convention), func(id string) error { return sim.Evict(id, gcpsim.EvictDelete) }, err
-		},
-	}.Soak(t)
-}
-
 func harnessOn(sim *gcpsim.Sim, convention cleanup.Convention) scenariotest.Harness {
 	return scenariotest.Harness{
 		Driver:  scenarios.Driver{Sim: sim, Clock: cloudsim.NewFastClock(1), Convention: convention},
 		Cloud:   sim,
 		Connect: func(ctx context.Context) (cleanup.Provider, error) { return gcp.New(ctx, scenarios.Config(sim)) },
-		Seed:    func(spec providertest.Spec) (cleanup.Machine, string, error) { return seedSpec(sim, convention, spec) },
+		Seed: func(spec providertest.Spec) (cleanup.Machine, string, error) {
+			return seedSpec(sim, convention, spec, false)
+		},
 	}
 }
 
-func seedSpec(sim *gcpsim.Sim, convention cleanup.Convention, spec providertest.Spec) (m cleanup.Machine, providerID string, err error) {
+func seedSpec(sim *gcpsim.Sim, convention cleanup.Convention, spec providertest.Spec, failed bool) (m cleanup.Machine, providerID string, err error) {
 	const age = 24 * time.Hour
 	name, scheme := spec.Name, "gce:///"
 	m = gcp.MCMMachine(gcp.MCMOwner(spec.Cluster), name, &gcp.MCMSpec{})
-	labels, networkTags := map[string]string{"k8s-cluster-name": spec.Cluster}, []string{"kubernetes-io-cluster-" + spec.Cluster}
+	labels, networkTags := map[string]string{"k8s-cluster-name": spec.Cluster}, []string{"kubernetes-io-cluster-" + spec.Cluster, "kubernetes-io-role-node"}
 	diskLabels := labels
 	if convention == cleanup.CAPI {
 		m, scheme = gcp.CAPIMachine(gcp.CAPIOwner(spec.Cluster), name, &gcp.CAPISpec{}), "gce://"
@@ -60,7 +50,14 @@ func seedSpec(sim *gcpsim.Sim, convention cleanup.Convention, spec providertest.
 		errs.Made(sim.AddDisk(gcpsim.Disk{Name: name, Labels: labels, Age: age, SourceImage: "projects/p/global/images/i"}))
 	} else {
 		disk := gcpsim.DiskAttachment{New: gcpsim.Disk{Labels: diskLabels}, AutoDelete: spec.Cascade}
-		errs.Made(sim.AddInstance(gcpsim.Instance{Name: name, Labels: labels, NetworkTags: networkTags, Age: age, Disks: []gcpsim.DiskAttachment{disk, disk}}))
+		instance := gcpsim.Instance{Name: name, Labels: labels, NetworkTags: networkTags, Age: age, Disks: []gcpsim.DiskAttachment{disk, disk}}
+		if failed { // Nothing can be attached to an instance under repair.
+			instance.State = gcpsim.Repairing
+			if len(spec.Attached) > 0 {
+				instance.State = gcpsim.Terminated
+			}
+		}
+		errs.Made(sim.AddInstance(instance))
 		if !spec.Cascade { // It would count as retained.
 			m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.Disk, Name: name + "-1"})
 		}

@@ -2,9 +2,11 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
@@ -84,6 +86,9 @@ func finish[T any](ctx context.Context, clock cloudsim.Clock, poller *runtime.Po
 		return err
 	}
 	_, err = poller.Result(ctx)
+	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && answer.StatusCode == http.StatusNotFound {
+		return nil // The operation has succeeded, and what it made is too young to show.
+	}
 	return err
 }
 

@@ -1,51 +1,67 @@
 package scenariotest
 
 import (
-	"fmt"
 	"os"
+	"runtime"
+	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
-
-	"github.com/machinegraph/machinegraph/cleanup"
-	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
 // Worlds generates hostile worlds on one cloud.
 type Worlds struct {
 	Switches []string
-	// New returns an empty cloud. Evict takes a VM away, given its ID.
-	New func(config cloudsim.Config, switches []string, convention cleanup.Convention) (h Harness, evict func(id string) error, err error)
+	// New returns an empty cloud.
+	New func(Climate) (Terrain, error)
 }
 
-// leastFaults is how many faults must fire for a world to count as hostile.
-const leastFaults = 5
-
-// Soak plays $WORLDS worlds, from the seed $SEED on.
+// Soak plays $WORLDS worlds, from the seed $SEED on. It goes on after a violation,
+// and lists the failing seeds at the end. A single world that fails logs its calls.
 func (w Worlds) Soak(t *testing.T) {
-	worlds := 50
+	worlds := 100
 	if testing.Short() {
-		worlds = 10
+		worlds = 20
 	}
 	worlds, first := fromEnv(t, "WORLDS", worlds), fromEnv(t, "SEED", 1)
-	var hostile atomic.Int64
-	t.Cleanup(func() {
-		t.Logf("%d worlds, %d of them with at least %d faults that fired", worlds, hostile.Load(), leastFaults)
-	})
-	const lanes = 2
-	for lane := range lanes {
-		t.Run(fmt.Sprint("lane-", lane), func(t *testing.T) {
-			t.Parallel()
-			for seed := first + lane; seed < first+worlds; seed += lanes {
-				synctest.Test(t, func(t *testing.T) {
-					if playWorld(t, w, uint64(seed)) >= leastFaults {
-						hostile.Add(1)
-					}
-				})
+	thrifty(t)
+	var (
+		sum   tally
+		begun atomic.Int64
+		lanes sync.WaitGroup
+	)
+	for range runtime.GOMAXPROCS(0) {
+		lanes.Go(func() {
+			for n := int(begun.Add(1)); n <= worlds; n = int(begun.Add(1)) {
+				seed := uint64(first + n - 1)
+				var r report
+				synctest.Test(t, func(t *testing.T) { r = playWorld(t, w, seed) })
+				sum.add(seed, r)
+				r.tell(t, seed, worlds == 1)
 			}
 		})
 	}
+	lanes.Wait()
+	t.Log(&sum)
+	if len(sum.failing) > 0 {
+		t.Errorf("the failing seeds are %v", slices.Sorted(slices.Values(sum.failing)))
+	}
+}
+
+func (r report) tell(t *testing.T, seed uint64, withCalls bool) {
+	if len(r.violations) == 0 {
+		return
+	}
+	if withCalls {
+		for _, c := range r.calls {
+			t.Logf("%s %s %q: %d %s, faulted %v", c.Time.UTC().Format("15:04:05.000"), c.Operation, c.Targets, c.Status, c.Code, c.Faulted)
+		}
+	}
+	t.Errorf("replay with SEED=%d WORLDS=1; convention %s, switches %q\n%s",
+		seed, r.climate.Convention, r.climate.Switches, strings.Join(r.violations, "\n"))
 }
 
 func fromEnv(t *testing.T, name string, fallback int) int {

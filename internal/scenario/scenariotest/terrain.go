@@ -1,0 +1,73 @@
+package scenariotest
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/providers/providertest"
+)
+
+// Climate is how a generated world's simulator is to be set up.
+type Climate struct {
+	cloudsim.Config
+	Switches   []string
+	Convention cleanup.Convention
+	// PageSize is zero for the cloud's own.
+	PageSize int
+
+	// lags is nil where reads are as stale as by default.
+	lags *rand.Rand
+}
+
+func drawClimate(dice *rand.Rand, seed uint64, switches []string) Climate {
+	c := Climate{
+		Config:     cloudsim.Config{Seed: seed},
+		Switches:   slices.DeleteFunc(slices.Clone(switches), func(string) bool { return !chance(dice, 0.25) }),
+		Convention: pick(dice, cleanup.MCM, cleanup.CAPI),
+	}
+	if chance(dice, 0.2) {
+		c.PageSize = 1 + dice.IntN(4)
+	}
+	if chance(dice, 0.5) {
+		c.lags = dice
+	}
+	return c
+}
+
+// Lag draws a setting for stale reads that is no longer than most. A create may
+// land a minute late, so that and the lags of a new resource must fit in the
+// provider's settle window.
+func (c Climate) Lag(most time.Duration) cloudsim.Span {
+	if c.lags == nil {
+		return cloudsim.Span{}
+	}
+	longest := between(c.lags, time.Second, most)
+	return cloudsim.Span{Min: between(c.lags, 0, longest), Max: longest}
+}
+
+// Terrain is an empty cloud, and the ways to fill it that differ between clouds.
+type Terrain struct {
+	Harness
+	// SeedFailed is [Harness.Seed] for a VM in the worst state that the cloud has.
+	SeedFailed func(providertest.Spec) (m cleanup.Machine, providerID string, err error)
+	// Share makes a disk and attaches it to two VMs.
+	Share func(SharedDisk) (cloudsim.Resource, error)
+	// Evict takes a VM away, given its ID.
+	Evict func(id string) error
+	// Twins is set if two VMs can have one name.
+	Twins bool
+	// Unswept is a kind that a sweep leaves when it is unattached, as it may be a user's own.
+	Unswept cloudsim.Kind
+}
+
+// SharedDisk is a disk that two VMs hold.
+type SharedDisk struct {
+	First, Second cloudsim.Resource
+	// Disguised gives it the tags of the first VM, and a name like those of that VM's disks.
+	Disguised bool
+	// Cascade sets it to go with the first VM, where the cloud allows that.
+	Cascade bool
+}
