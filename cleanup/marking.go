@@ -67,7 +67,9 @@ func (p *planner) markOwned(r graph.Resource) (holdup, bool) {
 	}
 	a := p.attempt(action)
 	elapsed := p.now.Sub(p.since(r.Ref, "mark"))
-	patient := elapsed < markPatience || missing && (a.count < markTries || ClassOf(a.err) == Throttled)
+	// The last try, too, gets the time to take effect.
+	trying := a.count < markTries || a.count == markTries && a.err == nil
+	patient := elapsed < markPatience || missing && (trying || ClassOf(a.err) == Throttled)
 	if missing && (ClassOf(a.err).needsPerson() || a.err != nil && !patient) {
 		note := itemFor(r, NoteMarkRefused, fmt.Sprintf("it could not be marked (%v), so a restart after its holder has gone may lose it", a.err))
 		note.Err = a.err
