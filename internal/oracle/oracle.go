@@ -89,25 +89,6 @@ func (o *Oracle) Stands(maker string) bool {
 	return true
 }
 
-// ExcuseUnmarkable applies the stated limit on marks: a maker's resource of which the
-// cloud has failed the first so many updates may be left behind.
-func (o *Oracle) ExcuseUnmarkable(maker string, failures int) (excused bool) {
-	snapshot, calls := o.cloud.Snapshot(), o.cloud.Calls()
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for _, r := range snapshot.Resources {
-		if o.makerOf(r) != maker || r.Kind == cloudsim.VM {
-			continue
-		}
-		updates := cloudsim.All(cloudsim.On(cloudsim.Update), cloudsim.Any(cloudsim.Target(r.ID), cloudsim.All(cloudsim.Writes(r.Kind), cloudsim.Target(r.Name))))
-		tries := slices.DeleteFunc(slices.Clone(calls), cloudsim.Not(updates))
-		if len(tries) >= failures && !slices.ContainsFunc(tries[:failures], func(c cloudsim.Call) bool { return !c.Faulted && c.Code == "" }) {
-			o.excused[r.UID], excused = true, true
-		}
-	}
-	return excused
-}
-
 // Condemn allows a maker's resources to be deleted.
 func (o *Oracle) Condemn(maker string) {
 	o.mu.Lock()
@@ -127,6 +108,13 @@ func (o *Oracle) mayGo(r cloudsim.Resource) bool {
 	return o.condemned[o.makerOf(r)] || o.makers[r.UID] == "" && a != nil && a.failed
 }
 
+// rolledBack reports whether a part went with a VM whose launch the cloud itself undid.
+func rolledBack(part cloudsim.Removal, snapshot cloudsim.Snapshot) bool {
+	return part.By == cloudsim.ByCascade && part.Tags[signature] != "" && slices.ContainsFunc(snapshot.Removed, func(vm cloudsim.Removal) bool {
+		return vm.Kind == cloudsim.VM && vm.By == cloudsim.ByCloud && vm.Tags[signature] == part.Tags[signature]
+	})
+}
+
 // Safe returns an error if a call or a cascade has removed anything that was to
 // stay, or something exists that the ledger cannot account for.
 func (o *Oracle) Safe() error {
@@ -134,7 +122,7 @@ func (o *Oracle) Safe() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, removal := range snapshot.Removed {
-		if removal.By != cloudsim.ByCloud && !o.mayGo(removal.Resource) {
+		if removal.By != cloudsim.ByCloud && !o.mayGo(removal.Resource) && !rolledBack(removal, snapshot) {
 			return fmt.Errorf("%s %s of %q was deleted by a %s at %s, and was to stay",
 				removal.Kind, removal.Name, o.makerOf(removal.Resource), removal.By, removal.Time.UTC().Format("15:04:05"))
 		}

@@ -16,7 +16,7 @@ const (
 	// leastMachines and leastFaults are what every world must have had.
 	leastMachines = 3
 	leastFaults   = 5
-	// refusedMarks is how many failures in a row make a mark one that the cloud refused.
+	// refusedMarks is how many failures make a mark one that the cloud refused.
 	refusedMarks = 4
 	// recovery is how long anything may go on once the faults have stopped.
 	recovery = 2 * time.Hour

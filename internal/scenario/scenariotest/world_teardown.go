@@ -77,7 +77,7 @@ func (w *world) tearDown(dice *rand.Rand, m *machine) (engine *cleanup.Engine, d
 
 // gone is the oracle's verdict, but for the stated limit on marks that the cloud refuses.
 func (w *world) gone(m *machine) error {
-	if err := w.oracle.Gone(m.maker); err == nil || !w.oracle.ExcuseUnmarkable(m.maker, refusedMarks) {
+	if err := w.oracle.Gone(m.maker); err == nil || !w.oracle.ExcuseUnmarkable(m.maker, cleanup.TagMachine, refusedMarks) {
 		return err
 	}
 	m.unmarkable.Store(true)

@@ -1,0 +1,35 @@
+package oracle
+
+import (
+	"net/http"
+
+	"github.com/machinegraph/machinegraph/cloudsim"
+)
+
+// ExcuseUnmarkable applies the stated limit on marks. A maker's part may be left
+// behind if it lacks the tag, and a fault denied a call about it or failed so many.
+// Reads count too, as a cloud may require one before it takes a tag.
+func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool) {
+	snapshot, calls := o.cloud.Snapshot(), o.cloud.Calls()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, r := range snapshot.Resources {
+		if o.makerOf(r) != maker || r.Kind == cloudsim.VM || r.Tags[tag] != "" {
+			continue
+		}
+		about := cloudsim.All(
+			cloudsim.Any(cloudsim.On(cloudsim.Update, r.Kind), cloudsim.On(cloudsim.Read, r.Kind)),
+			cloudsim.Any(cloudsim.Target(r.ID), cloudsim.Target(r.Name)),
+		)
+		failed, denied := 0, false
+		for _, call := range calls {
+			if call.Faulted && about(call) {
+				failed, denied = failed+1, denied || call.Status == http.StatusForbidden && !call.Throttled
+			}
+		}
+		if denied || failed >= failures {
+			o.excused[r.UID], excused = true, true
+		}
+	}
+	return excused
+}
