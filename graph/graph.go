@@ -93,12 +93,16 @@ func invalid(format string, args ...any) error {
 }
 
 func checkSize(resources []Resource) error {
-	if len(resources) > MaxResources {
-		return invalid("%d resources, and the limit is %d", len(resources), MaxResources)
-	}
 	edges := 0
 	for _, r := range resources {
 		edges += len(r.Holds) + len(r.After)
+	}
+	return checkCounts(len(resources), edges)
+}
+
+func checkCounts(resources, edges int) error {
+	if resources > MaxResources {
+		return invalid("%d resources, and the limit is %d", resources, MaxResources)
 	}
 	if edges > MaxEdges {
 		return invalid("%d edges, and the limit is %d", edges, MaxEdges)

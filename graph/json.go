@@ -29,7 +29,8 @@ func (g *Graph) UnmarshalJSON(data []byte) error {
 	}
 	// The version comes first: a later format may not even parse as this one.
 	var header struct {
-		Version int `json:"version"`
+		Version   int   `json:"version"`
+		Resources tally `json:"resources"`
 	}
 	if err := json.Unmarshal(data, &header); err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
@@ -39,6 +40,9 @@ func (g *Graph) UnmarshalJSON(data []byte) error {
 		return invalid(`the JSON has no "version"`)
 	case header.Version > FormatVersion:
 		return invalid("the JSON has version %d, and this release reads up to %d", header.Version, FormatVersion)
+	}
+	if err := checkJSONSize(data, header.Resources); err != nil {
+		return err
 	}
 	var doc document
 	if err := json.Unmarshal(data, &doc); err != nil {
@@ -53,4 +57,30 @@ func (g *Graph) UnmarshalJSON(data []byte) error {
 	}
 	*g = read
 	return nil
+}
+
+// tally counts the elements of an array, and builds none.
+type tally int
+
+func (t *tally) UnmarshalJSON(data []byte) error {
+	var elements []struct{}
+	_ = json.Unmarshal(data, &elements) // The full read reports a wrong type.
+	*t += tally(len(elements))
+	return nil
+}
+
+// checkJSONSize comes before the full read, in which three bytes can cost hundreds.
+func checkJSONSize(data []byte, resources tally) error {
+	if err := checkCounts(int(resources), 0); err != nil {
+		return err
+	}
+	var doc struct {
+		Resources []struct{ Holds, After tally }
+	}
+	_ = json.Unmarshal(data, &doc) // The full read reports a wrong type.
+	var edges tally
+	for _, r := range doc.Resources {
+		edges += r.Holds + r.After
+	}
+	return checkCounts(int(resources), int(edges))
 }

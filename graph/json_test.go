@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,25 @@ func TestBadJSON(t *testing.T) {
 		g := build(t, node("a"))
 		if err := g.UnmarshalJSON([]byte(tc[0])); !errors.Is(err, graph.ErrInvalid) || !strings.Contains(err.Error(), tc[1]) || g.Len() != 1 {
 			t.Errorf("got %v and %d resources, want %s", err, g.Len(), tc[1])
+		}
+	}
+}
+
+func TestJSONOverALimitIsRefusedBeforeItIsBuilt(t *testing.T) {
+	many := "[{}" + strings.Repeat(",{}", 500_000) + "]"
+	for want, resources := range map[string]string{
+		"500001 resources": many,
+		"1000002 edges":    `[{"holds":` + many + `},{"after":` + many + `}]`,
+		"500001 edges":     `[{"holds":` + many + `,"holds":[]}]`,
+	} {
+		var g graph.Graph
+		var before, after runtime.MemStats
+		data := []byte(`{"version":1,"resources":` + resources + `}`)
+		runtime.ReadMemStats(&before)
+		err := g.UnmarshalJSON(data)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, graph.ErrInvalid) || !strings.Contains(err.Error(), want) || used > 20*uint64(len(data)) {
+			t.Errorf("%d bytes took %d of memory and gave %v, want %s", len(data), used, err, want)
 		}
 	}
 }
