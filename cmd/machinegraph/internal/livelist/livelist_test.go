@@ -1,12 +1,15 @@
 package livelist_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/livelist"
 )
@@ -119,6 +122,14 @@ func FuzzRead(f *testing.F) {
 			if err != nil || live.Name == "" && live.ProviderID == "" || strings.ContainsAny(live.Name, " \n/") {
 				t.Errorf("%q gives %+v, %v", text, live, err)
 			}
+		}
+		if err != nil || !utf8.ValidString(text) || strings.ContainsAny(text, "\x00\r") {
+			return
+		}
+		// A Windows shell saves the same list as UTF-16, with other line ends.
+		windows, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))))
+		if again, err := livelist.Read(bytes.NewReader(windows), "prod"); err != nil || !slices.Equal(again, lives) {
+			t.Errorf("%q gives %+v, and as UTF-16 %+v, %v", text, lives, again, err)
 		}
 	})
 }

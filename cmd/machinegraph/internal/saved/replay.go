@@ -34,6 +34,12 @@ func ReadInspection(r io.Reader) (Inspection, error) {
 	if doc.Graph == nil {
 		return doc, errors.New("it has no graph")
 	}
+	// Go reads times that it cannot write, and a plan adds to these.
+	for _, t := range []*time.Time{&doc.Time, &doc.Machine.LastCreate} {
+		if *t = t.UTC(); t.Year() < 0 || t.Year() > 9000 {
+			return doc, fmt.Errorf("it has a time in the year %d", t.Year())
+		}
+	}
 	return doc, nil
 }
 
