@@ -1,0 +1,118 @@
+package snippets_test
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/machinegraph/machinegraph/internal/snippets"
+)
+
+// checker type-checks snippets against the compiled packages, which needs no link.
+type checker struct {
+	files    *token.FileSet
+	importer types.Importer
+	given    *ast.File
+	imports  string
+}
+
+func newChecker(t *testing.T) checker {
+	if testing.Short() {
+		t.Skip("it needs the SDKs built without the race detector")
+	}
+	c := checker{files: token.NewFileSet(), imports: read(t, "testdata/imports.go")}
+	var err error
+	if c.given, err = parser.ParseFile(c.files, "testdata/given.go", nil, 0); err != nil {
+		t.Fatal(err)
+	}
+	c.importer = importer.ForCompiler(c.files, "gc", func(path string) (io.ReadCloser, error) {
+		list := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.Export}}", path)
+		list.Stderr = t.Output()
+		file, err := list.Output()
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(strings.TrimSpace(string(file)))
+	})
+	return c
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// check takes aws for our package or, failing that, for the SDK's.
+func (c checker) check(page string, s snippets.Snippet) error {
+	err := c.checkWith(c.imports, page, s)
+	sdks := strings.Replace(c.imports, "machinegraph/machinegraph/providers/aws", "aws/aws-sdk-go-v2/aws", 1)
+	if err != nil && c.checkWith(sdks, page, s) == nil {
+		return nil
+	}
+	return err
+}
+
+func (c checker) checkWith(imports, page string, s snippets.Snippet) error {
+	code := fmt.Sprintf("//line /%s:%d\n%s", page, s.Line, s.Code)
+	// A snippet is declarations, or else statements.
+	file, err := parser.ParseFile(c.files, "", imports+code, 0)
+	if err != nil {
+		if file, err = parser.ParseFile(c.files, "", imports+"func _() (_ error) {\n"+code+"return\n}", 0); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	config := types.Config{Importer: c.importer, Error: func(err error) {
+		// A snippet may stop before it uses what it has made.
+		if !strings.Contains(err.Error(), "and not used") {
+			errs = append(errs, err)
+		}
+	}}
+	_, _ = config.Check("snippet", c.files, []*ast.File{c.given, file}, nil) // Error has seen them all.
+	return errors.Join(errs...)
+}
+
+func TestSnippetsCompile(t *testing.T) {
+	const root = "../../"
+	c, found := newChecker(t), 0
+	pages, err := fs.Glob(os.DirFS(root), "*.md")
+	if err := errors.Join(err, fs.WalkDir(os.DirFS(root), "docs", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".md") {
+			pages = append(pages, path)
+		}
+		return err
+	})); err != nil {
+		t.Fatal(err)
+	}
+	for _, page := range pages {
+		for _, s := range snippets.In(read(t, root+page)) {
+			found++
+			if err := c.check(page, s); err != nil {
+				t.Errorf("%v\nWhat a snippet takes as given is in internal/snippets/testdata.", err)
+			}
+		}
+	}
+	if t.Logf("%d snippets", found); found == 0 {
+		t.Error("no snippet was found")
+	}
+
+	for _, wrong := range []string{"engine.Stop(ctx, machine)", "engine.Step(machine)", "unknown()", "aws.Neither()", "if {", "func f() int {}"} {
+		if found := snippets.In("text\n  ```go\n" + wrong + "\n  ```\n"); len(found) != 1 || c.check("wrong.md", found[0]) == nil {
+			t.Errorf("%s passes", wrong)
+		}
+	}
+}
