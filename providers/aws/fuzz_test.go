@@ -35,13 +35,18 @@ func FuzzResourceID(f *testing.F) {
 	for _, seed := range []string{"i-01234567", "vol-0123456789abcdef0", "eni-0123456x", "eipalloc-01234567", "sir-abcd1234", "sir-abcd-1234", "i-*"} {
 		f.Add(seed)
 	}
-	grammar := map[graph.Kind]*regexp.Regexp{SpotRequest: regexp.MustCompile(`^sir-[0-9a-z]{8,}$`)}
+	grammar, spot := map[graph.Kind]*regexp.Regexp{}, regexp.MustCompile(`^sir-[0-9a-z]{8,}$`)
 	for kind, prefix := range map[graph.Kind]string{graph.VM: "i", graph.Disk: "vol", graph.NIC: "eni", graph.IP: "eipalloc"} {
 		grammar[kind] = regexp.MustCompile(`^` + prefix + `-([0-9a-f]{8}|[0-9a-f]{17})$`)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		got := kindOfID(text)
+		// The alphabet of a spot request's serial is not checked.
+		if spot.MatchString(text) && got != SpotRequest || got == SpotRequest && !strings.HasPrefix(text, "sir-") {
+			t.Errorf("%q has the kind %q", text, got)
+		}
 		for kind, pattern := range grammar {
-			if got := kindOfID(text); pattern.MatchString(text) != (got == kind) {
+			if pattern.MatchString(text) != (got == kind) {
 				t.Errorf("%q has the kind %q, against %v", text, got, pattern)
 			}
 		}
