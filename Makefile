@@ -9,14 +9,18 @@ SETUP_ENVTEST_VERSION := v0.24.1
 ENVTEST_BUNDLE_VERSION := 1.34.1
 ENVTEST_DIR := $(abspath .tools/envtest)
 ENVTEST := $(ENVTEST_DIR)/installed-$(KUBE_APISERVER_VERSION)-$(ETCD_VERSION)-$(ENVTEST_BUNDLE_VERSION)
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
+APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test envtest quick soak mutants test-moto lint check
+.PHONY: test envtest quick soak mutants fuzz test-moto test-real lint check apidiff dist
 
 # These replay each story under many settings, which the race detector slows tenfold.
-REPLAYS := ./internal/scenario/... ./providers/...
+REPLAYS := ./internal/scenario/... ./providers/... ./internal/realcloud ./internal/limits
+# These build programs without it, and are skipped with -short.
+REPLAYS += ./internal/snippets ./internal/release
 
 ## test: every package under the race detector, and then the replays under all their settings
 test: $(ENVTEST)
@@ -41,6 +45,22 @@ soak:
 mutants:
 	@go run ./internal/mutants
 
+## fuzz: each fuzz target whose name matches FUZZ, for FUZZTIME
+FUZZ ?= .
+FUZZTIME ?= 10s
+fuzz:
+	@scripts/fuzz.sh '$(value FUZZ)' '$(FUZZTIME)'
+
+## test-real: the conformance suite on a real CLOUD, which costs money; see docs/real-cloud.md
+# Only the command line counts, as the environment may hold these names for another purpose.
+given = $(if $(filter command line,$(origin $1)),$($1))
+test-real:
+	$(if $(call given,CLOUD),,$(error make test-real costs money, and needs CLOUD=aws, azure or gcp; see docs/real-cloud.md))
+	go test -c -o .tools/realcloud.test ./internal/realcloud
+	exec .tools/realcloud.test -test.v -test.timeout 0 -test.run '^TestLive$$/$(call given,RUN)' $(if $(call given,FULL),,-test.short) \
+		-live '$(CLOUD)' -account '$(call given,ACCOUNT)' -region '$(call given,REGION)' -zone '$(call given,ZONE)' \
+		-size '$(call given,SIZE)' -remove '$(call given,REMOVE)'
+
 ## test-moto: the AWS provider against moto, on 127.0.0.1
 test-moto: $(MOTO)
 	MOTO_SERVER=$(abspath $(MOTO)) AWS_EC2_METADATA_DISABLED=true go test -tags moto -count 1 -run '^TestMoto' ./providers/aws
@@ -55,6 +75,26 @@ check:
 	go vet -tags moto work
 	@# The workspace hides a go.mod that would not build for an importer.
 	@for dir in $$(go list -m -f '{{.Dir}}'); do (cd $$dir && GOWORK=off go mod tidy -diff) || exit 1; done
+
+## apidiff: the API changes since the commit BASE in each importable module; fails on an incompatible one
+apidiff: $(APIDIFF)
+	$(if $(BASE),,$(error make apidiff needs BASE=<commit>))
+	@scripts/apidiff.sh $(abspath $(APIDIFF)) '$(BASE)' . adapters/mcm adapters/capi
+
+## dist: the command for each of PLATFORMS, in dist/, with checksums. Go takes the version from git.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		GOWORK=off $(DIST_BUILD) -buildvcs=true -ldflags '-s -w' -o dist/machinegraph-$$GOOS-$$GOARCH$$(go env GOEXE) ./cmd/machinegraph || exit 1; \
+	done
+	go version -m dist | awk '$$1 == "mod" { print $$3 }' | sort -u | tee dist/VERSION
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) machinegraph-* VERSION > SHA256SUMS
+
+$(APIDIFF):
+	GOWORK=off GOBIN=$(abspath $(@D)) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 $(GOLANGCI_LINT):
 	GOWORK=off GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
