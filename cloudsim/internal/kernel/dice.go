@@ -34,8 +34,15 @@ func (k *Kernel) FreshUUID(key ...string) string {
 }
 
 func mix(seed uint64, key ...string) uint64 {
+	text := append(strconv.AppendUint(make([]byte, 0, 128), seed, 16), 0)
+	for i, part := range key {
+		if i > 0 {
+			text = append(text, 0)
+		}
+		text = append(text, part...)
+	}
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(strconv.FormatUint(seed, 16) + "\x00" + strings.Join(key, "\x00")))
+	_, _ = h.Write(text)
 	// FNV alone leaves the high bits of similar keys alike; SplitMix64's finalizer spreads them.
 	x := h.Sum64()
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
