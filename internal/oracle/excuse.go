@@ -21,9 +21,13 @@ func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool
 			cloudsim.Any(cloudsim.On(cloudsim.Update, r.Kind), cloudsim.On(cloudsim.Read, r.Kind)),
 			cloudsim.Any(cloudsim.Target(r.ID), cloudsim.Target(r.Name)),
 		)
-		failed, denied := 0, false
+		failed, denied, faulted := 0, false, false
 		for _, call := range calls {
-			if call.Faulted && about(call) {
+			if !about(call) {
+				continue
+			}
+			// An update that repeats a request ID replays the failure, with no fault of its own.
+			if faulted = faulted || call.Faulted; call.Faulted || faulted && call.Verb.Writes() {
 				failed, denied = failed+1, denied || call.Status == http.StatusForbidden && !call.Throttled
 			}
 		}
