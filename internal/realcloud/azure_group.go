@@ -70,7 +70,7 @@ func (a *Azure) call(ctx context.Context, method, target string, body *armBody) 
 	if err != nil {
 		return nil, err
 	}
-	defer runtime.Drain(response)
+	defer func() { _ = response.Body.Close() }()
 	switch {
 	case response.StatusCode == http.StatusNotFound && method != http.MethodPut:
 		// With a mistyped subscription, a removal would find everything gone.

@@ -47,8 +47,9 @@ func TestLive(t *testing.T) {
 	if *remove != "" {
 		return
 	}
-	// Ctrl-C also ends the reader of a pipe. The signals stay caught until the scope has gone.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Ignore(syscall.SIGPIPE) // Ctrl-C also ends the reader of a pipe.
+	// The signals stay caught until the scope has gone.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	t.Cleanup(stop)
 	scope := realcloud.Open(ctx, t, cloud, os.Stderr)
 	providertest.Run(t, providertest.Suite{RealTime: true, New: func(t *testing.T) providertest.Harness { return scope.Harness(t) }})

@@ -56,14 +56,13 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// check takes aws for our package or, failing that, for the SDK's.
+// check takes aws for the SDK's package or for ours, whichever fits.
 func (c checker) check(page string, s snippets.Snippet) error {
-	err := c.checkWith(c.imports, page, s)
 	sdks := strings.Replace(c.imports, "machinegraph/machinegraph/providers/aws", "aws/aws-sdk-go-v2/aws", 1)
-	if err != nil && c.checkWith(sdks, page, s) == nil {
+	if c.checkWith(sdks, page, s) == nil {
 		return nil
 	}
-	return err
+	return c.checkWith(c.imports, page, s)
 }
 
 func (c checker) checkWith(imports, page string, s snippets.Snippet) error {
