@@ -91,6 +91,7 @@ dist:
 		GOWORK=off $(DIST_BUILD) -buildvcs=true -ldflags '-s -w' -o dist/machinegraph-$$GOOS-$$GOARCH$$(go env GOEXE) ./cmd/machinegraph || exit 1; \
 	done
 	go version -m dist | awk '$$1 == "mod" { print $$3 }' | sort -u | tee dist/VERSION
+	@grep -q "^v" dist/VERSION || { echo "Go found no version: build in a clone, not in a linked worktree or an archive" >&2; exit 1; }
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) machinegraph-* VERSION > SHA256SUMS
 
 $(APIDIFF):
