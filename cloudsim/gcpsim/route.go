@@ -99,7 +99,11 @@ func (c *cloud) Route(raw *kernel.Request) (kernel.Route, error) {
 	if err := r.finish(); err != nil {
 		return kernel.Route{}, err
 	}
-	return kernel.Route{Call: r.call, Serve: func(served kernel.Exchange) kernel.Response {
+	place := ""
+	if at.collection == disks { // Zonal and regional disks share their permissions.
+		place = string(at.scope)
+	}
+	return kernel.Route{Call: r.call, Place: place, Serve: func(served kernel.Exchange) kernel.Response {
 		x.Exchange = served
 		body, err := c.serve(x, handle)
 		if err != nil {

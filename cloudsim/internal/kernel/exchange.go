@@ -82,7 +82,11 @@ func (k *Kernel) admit(request *Request) (Route, cloudsim.Fault) {
 	k.attempts[key]++
 	call.Time = k.now
 	call.Attempt = k.attempts[key]
-	call.Dice = k.Roll(key, strconv.Itoa(call.Attempt))
+	if route.Place != "" {
+		key += "\x00" + route.Place
+		k.attempts[key]++
+	}
+	call.Dice = k.Roll(key, strconv.Itoa(k.attempts[key]))
 
 	var fault cloudsim.Fault
 	fault, call.Faulted = k.effects(*call)

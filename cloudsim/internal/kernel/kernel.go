@@ -40,6 +40,9 @@ type Request struct {
 type Route struct {
 	// Call has Verb, Kind, Operation and Targets set, and AlsoNeeds and Forced where they apply.
 	Call cloudsim.Call
+	// Place, if set, tells apart calls that are otherwise alike and may be sent
+	// at the same instant, so that their order does not decide their dice.
+	Place string
 	// Serve applies the cloud's rules to the call.
 	Serve func(Exchange) Response
 	// Refused, if set, runs in place of Serve when a fault refuses the call. It
