@@ -27,6 +27,12 @@ func (p *planner) prepare(r graph.Resource) []holdup {
 			add(dependent(r, "what it holds could not be read"), true)
 		}
 	}
+	if r.State == graph.Skipped {
+		// It is never read, so only what it holds can show that it does.
+		for _, d := range p.judge.resources {
+			add(dependent(d, "it could not be read, and may go with "+r.Label()), d.State == graph.Unread && len(d.Holds) == 0)
+		}
+	}
 	for _, d := range p.dependants[r.Ref] {
 		hold, held := holdBy(d, r.Ref)
 		switch {
