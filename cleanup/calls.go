@@ -25,7 +25,7 @@ func callBatches[Q, A any](ctx context.Context, e *Engine, items []Q, batches []
 		for i, index := range batches[b] {
 			batch[i] = items[index]
 		}
-		ctx, cancel := context.WithTimeout(ctx, e.callTimeout)
+		ctx, cancel := e.callContext(ctx, e.callTimeout)
 		defer cancel()
 		got := call(ctx, batch)
 		if len(got) != len(batch) {
@@ -109,6 +109,7 @@ func (o Observation) normalised(m Machine) Observation {
 		}
 	}
 	for i, gap := range o.Gaps {
+		o.Memo = nil // A failed read is no answer to recall.
 		if gap.Err == nil {
 			gap.Err = errors.New("the provider gave no cause")
 		}
@@ -139,7 +140,7 @@ func (o Observation) unclassified() (errs []error) {
 
 // call makes one call to the provider, under the engine's bounds.
 func (e *Engine) call(ctx context.Context, f func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, e.callTimeout)
+	ctx, cancel := e.callContext(ctx, e.callTimeout)
 	defer cancel()
 	return timeoutAsUnavailable(parallel.Contain(func() error { return f(ctx) }))
 }

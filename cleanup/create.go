@@ -94,7 +94,8 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 		creation, err := e.recorded(ctx, m, r)
 		return creation, nil, err
 	}
-	j := &job{machine: m, record: r, clearing: true}
+	j := newJob(m, clearing)
+	j.record = r
 	if e.pass(ctx, j); j.decision.judge == nil {
 		return Creation{RetryAfter: j.result.RetryAfter, Clearing: j.result}, nil, j.err
 	}
@@ -121,11 +122,7 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 
 // recorded reports on a machine that has a provider ID, and changes nothing.
 func (e *Engine) recorded(ctx context.Context, m Machine, r *record) (Creation, error) {
-	s := situation{machine: m, scope: e.scope, policy: e.policy, history: newHistory(e.clock.Now()), ownCreate: e.memory.createOf(r)}
-	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, s.history.started)})[0]
-	s.now = e.clock.Now()
-	s.history.observed(s.seen, s.now)
-	p := newPlanner(s)
+	p := newPlanner(e.survey(ctx, &job{machine: m, record: r})[0])
 	found := p.inspection()
 	if len(p.vms) > 0 {
 		return existing(m, found), nil
@@ -171,7 +168,7 @@ func (e *Engine) attemptCreate(ctx context.Context, m Machine, r *record, creati
 	if err != nil {
 		s := situation{machine: m, scope: e.scope, history: newHistory(e.clock.Now()), now: e.clock.Now()}
 		s.seen.Gaps = []Gap{{Name: "search for spent tokens", Err: err}}
-		s.history.observed(s.seen, s.now)
+		s.history.observed(Query{}, s.seen, s.now)
 		return newPlanner(s).notYet(ctx)
 	}
 	for tries := 1; ; tries, n = tries+1, n+1 {

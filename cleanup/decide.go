@@ -23,6 +23,8 @@ type situation struct {
 	vetting *vetting
 	// ownCreate is what this process knows of the machine's last create.
 	ownCreate createRecord
+	// recalled, if set, tells what is in seen only from an earlier pass.
+	recalled func(graph.Ref) bool
 }
 
 // decision is what to send now, and the state of the teardown until then.
@@ -31,6 +33,9 @@ type decision struct {
 	actions []Action
 	result  Result
 	clocks  map[clockKey]time.Time
+	// routine is set if the next pass need only read what is in polls.
+	routine bool
+	polls   []poll
 	// handsOff is set if the machine turned out to be none of this pass's business,
 	// and names the resource that shows it. There are then no actions.
 	handsOff *graph.Resource
@@ -128,7 +133,12 @@ func (p *planner) decide() decision {
 			}
 		}
 	}
-	return decision{judge: p.judge, actions: p.actions, result: p.result(), clocks: p.clocks}
+	d := decision{judge: p.judge, actions: p.actions, clocks: p.clocks, routine: p.routine()}
+	if d.routine {
+		d.polls = p.schedulePolls()
+	}
+	d.result = p.result()
+	return d
 }
 
 // advance takes an owned resource one step towards its end, and says where it stands.

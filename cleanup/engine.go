@@ -19,7 +19,7 @@ type Engine struct {
 
 // New returns an engine that works through provider. It does no I/O.
 func New(provider Provider, options ...Option) (*Engine, error) {
-	root := Engine{settings: defaults(), memory: &memory{machines: map[machineKey]*record{}}}
+	root := Engine{settings: defaults(), memory: newMemory()}
 	return root.With(provider, options...)
 }
 
@@ -60,7 +60,7 @@ func (e *Engine) Step(ctx context.Context, machine Machine) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	j := &job{machine: m}
+	j := newJob(m, teardown)
 	if err := e.withTurn(ctx, m, func(r *record) { j.record = r; e.pass(ctx, j) }); err != nil {
 		return Result{RetryAfter: minRetry}, err
 	}

@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -12,6 +13,14 @@ import (
 type history struct {
 	started time.Time
 	pass    int
+
+	watch watch
+	// readWhole is when all was last read, and readAt when single resources were since.
+	readWhole time.Time
+	readAt    map[graph.Ref]time.Time
+	lastPass  time.Time
+	// putOff counts the passes in a row for which there was no budget.
+	putOff int
 
 	owned map[graph.Ref]acquaintance
 	// kept lets a result still name what was only in sight through a holder that has gone.
@@ -38,6 +47,8 @@ type acquaintance struct {
 	created time.Time
 	// seen is unset if it was only named by its holder, and never read.
 	seen bool
+	// cascades is set if its holder was last seen set to take it along.
+	cascades bool
 	// through lists what its ownership depended on, if it did.
 	through []graph.Ref
 	// ended is when a VM was shown to be on its way out.
@@ -78,6 +89,7 @@ type attempt struct {
 	failed       bool      // an operation has failed
 	operation    string
 	askAfter     time.Time
+	quietUntil   time.Time // when its work is first worth a look
 	running      bool
 	requestID    string
 	requestForce bool
@@ -94,7 +106,7 @@ func newHistory(now time.Time) *history {
 
 func (h *history) clone() *history {
 	c := *h
-	c.owned, c.attempts, c.clocks = maps.Clone(h.owned), maps.Clone(h.attempts), maps.Clone(h.clocks)
+	c.owned, c.attempts, c.clocks, c.readAt = maps.Clone(h.owned), maps.Clone(h.attempts), maps.Clone(h.clocks), maps.Clone(h.readAt)
 	return &c
 }
 
@@ -109,9 +121,8 @@ func (h *history) query(m Machine, skip []graph.Kind, now time.Time) Query {
 	return q
 }
 
-// observed begins a pass.
-func (h *history) observed(seen Observation, now time.Time) {
-	h.pass++
+// observed takes in the answer to a query.
+func (h *history) observed(q Query, seen Observation, now time.Time) {
 	h.failedReads++
 	if len(seen.Gaps) == 0 {
 		h.failedReads = 0
@@ -122,6 +133,9 @@ func (h *history) observed(seen Observation, now time.Time) {
 		}
 	}
 	for key, a := range h.attempts {
+		if q.MayRecall(key.ref) {
+			continue
+		}
 		progress, reported := seen.Progress[a.operation]
 		a.running = reported && progress.Running
 		switch {
@@ -147,6 +161,12 @@ func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Tim
 	a := h.attempts[key]
 	a.count++
 	a.pass, a.last, a.first = h.pass, now, earliest(a.first, now)
+	if errors.Is(outcome.Err, errOverBudget) {
+		a.refused(key, outcome.Err, now)
+		a.notBefore = now.Add(classified(outcome.Err).RetryAfter) // Nothing was sent, so there is nothing to back off from.
+		h.attempts[key] = a
+		return
+	}
 	a.requestID, a.requestForce = "", action.Force
 	if outcome.Err != nil {
 		if ClassOf(outcome.Err) == Unavailable {
@@ -157,7 +177,10 @@ func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Tim
 		return
 	}
 	a.err, a.operation, a.accepted = nil, outcome.Operation, earliest(a.accepted, now)
-	a.notBefore = now.Add(retryDelay(resendPace, a.count, key))
+	a.notBefore, a.quietUntil = now.Add(retryDelay(resendPace, a.count, key)), time.Time{}
+	if outcome.LookAfter > 0 {
+		a.quietUntil = now.Add(outcome.LookAfter)
+	}
 	if action.Force {
 		a.forced = earliest(a.forced, now)
 	}
@@ -219,6 +242,9 @@ func (known acquaintance) updated(r graph.Resource, j *judge, scope Scope, now t
 		known = acquaintance{uid: r.UID}
 	}
 	known.seen = known.seen || r.State.Exists() || tombstone(r)
+	if slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return j.byRef[h.Holder].State.Exists() }) {
+		known.cascades = slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return h.Cascade })
+	}
 	if !r.Created.IsZero() {
 		known.created = r.Created
 	}

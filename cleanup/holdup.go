@@ -14,7 +14,11 @@ type holdup struct {
 	blocked bool
 	// retryAt is when to look again. It is zero if that is up to something else.
 	retryAt time.Time
+	// since is set on a wait that only a read ends, to when it began. notBefore, if set, is the time for a first look.
+	since, notBefore time.Time
 }
+
+func (h holdup) ref() graph.Ref { return graph.Ref{Kind: h.Kind, ID: h.ID} }
 
 func waiting(r graph.Resource, reason Reason, detail string, retryAt time.Time) holdup {
 	item := itemFor(r, reason, detail)
@@ -121,7 +125,11 @@ func (p *planner) update(action Action, what string) holdup {
 		}
 		return h.block(BlockedOverdue, h.Detail+"; look into the cause")
 	}
-	return p.underWay(r, what, earliest(a.first, p.now))
+	h := p.underWay(r, what, earliest(a.first, p.now))
+	if a.quietUntil.After(h.retryAt) && !h.blocked {
+		h.retryAt, h.Until = a.quietUntil, a.quietUntil
+	}
+	return h
 }
 
 func (p *planner) underWay(r graph.Resource, what string, since time.Time) holdup {

@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -64,16 +65,32 @@ func (e *Engine) look(ctx context.Context, machine Machine) (situation, error) {
 	if err != nil {
 		return situation{}, err
 	}
-	s := situation{machine: m, scope: e.scope, policy: e.policy}
-	if err := e.withTurn(ctx, m, func(r *record) {
-		s.history, s.ownCreate = r.history((&job{machine: m}).historyKey(), e.clock.Now()).clone(), e.memory.createOf(r)
-	}); err != nil {
+	j := newJob(m, teardown)
+	r, closeRecord := e.open(m)
+	defer closeRecord()
+	if err := withTurns(ctx, []*record{r}, func() { j.record, j.situation.history = r, r.history(j.key, e.clock.Now()).clone() }); err != nil {
 		return situation{}, err
 	}
-	s.seen = e.observe(ctx, []Query{s.history.query(m, e.skip, e.clock.Now())})[0]
-	s.now = e.clock.Now()
-	s.history.observed(s.seen, s.now)
-	return s, nil
+	return e.survey(ctx, j)[0], nil
+}
+
+// survey reads the whole of each job's machine, outside any pass. A job with no history gets a new one.
+func (e *Engine) survey(ctx context.Context, jobs ...*job) []situation {
+	now := e.clock.Now()
+	queries, situations := make([]Query, len(jobs)), make([]situation, len(jobs))
+	for i, j := range jobs {
+		situations[i] = e.situationOf(j, cmp.Or(j.situation.history, newHistory(now)), now)
+		queries[i] = situations[i].history.query(j.machine, e.skip, now)
+		queries[i].Listed = j.listed
+	}
+	for i, seen := range e.observe(ctx, queries) {
+		s := &situations[i]
+		s.seen, s.now = seen, e.clock.Now()
+		s.seen.Memo = nil
+		s.history.pass++
+		s.history.observed(queries[i], seen, s.now)
+	}
+	return situations
 }
 
 func (p *planner) inspection() Inspection {

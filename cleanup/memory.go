@@ -18,6 +18,11 @@ type memory struct {
 	mu       sync.Mutex
 	machines map[machineKey]*record
 	tidied   time.Time
+	ledger   ledger
+}
+
+func newMemory() *memory {
+	return &memory{machines: map[machineKey]*record{}, ledger: ledger{buckets: map[string]*bucket{}}}
 }
 
 type machineKey struct{ scope, owner, name string }
@@ -30,7 +35,7 @@ type record struct {
 	turn chan struct{}
 	// histories and sightings are guarded by turn. Requests that mean different resources by
 	// one name have one each: what one showed to be owned proves nothing to another.
-	histories map[string]*history
+	histories map[historyKey]*history
 
 	// sightings are when a sweep first saw each resource that it could not tag, by UID.
 	sightings map[string]time.Time
@@ -73,6 +78,7 @@ func (m *memory) open(key machineKey, now time.Time) *record {
 	defer m.mu.Unlock()
 	if now.Sub(m.tidied) > forgetAfter/4 {
 		m.tidied = now
+		m.ledger.forgetIdle(now)
 		for key, r := range m.machines {
 			if r.users == 0 && now.Sub(r.touched) > forgetAfter {
 				delete(m.machines, key)
@@ -81,7 +87,7 @@ func (m *memory) open(key machineKey, now time.Time) *record {
 	}
 	r := m.machines[key]
 	if r == nil {
-		r = &record{key: key, turn: make(chan struct{}, 1), histories: map[string]*history{}}
+		r = &record{key: key, turn: make(chan struct{}, 1), histories: map[historyKey]*history{}}
 		m.machines[key] = r
 	}
 	r.users++
@@ -129,13 +135,27 @@ func withTurns(ctx context.Context, records []*record, f func()) error {
 	return nil
 }
 
-// meaning identifies which resources a request means by the machine's name.
-func (m Machine) meaning() string {
-	return fmt.Sprintf("%q %q %q %v %v", m.Owner.Convention, m.ProviderID, m.Expect, m.AllInstances, m.NothingRetained)
+// purpose is what a pass is for.
+type purpose int
+
+const (
+	teardown purpose = iota
+	clearing
+	sweeping
+)
+
+// historyKey identifies why a request comes, and which resources it means by the machine's name.
+type historyKey struct {
+	purpose purpose
+	meaning string
+}
+
+func historyKeyOf(m Machine, p purpose) historyKey {
+	return historyKey{p, fmt.Sprintf("%q %q %q %v %v", m.Owner.Convention, m.ProviderID, m.Expect, m.AllInstances, m.NothingRetained)}
 }
 
 // history returns the history under a key, or a new one that is not yet stored.
-func (r *record) history(key string, now time.Time) *history {
+func (r *record) history(key historyKey, now time.Time) *history {
 	if h, ok := r.histories[key]; ok {
 		return h
 	}

@@ -48,6 +48,7 @@ type settings struct {
 	policy
 	parallelism int
 	callTimeout time.Duration
+	rateShare   float64
 	clock       Clock
 	logger      *slog.Logger
 	hooks       []func(Event)
@@ -84,6 +85,11 @@ func WithParallelism(n int) Option { return func(s *settings) { s.parallelism = 
 // controllers pass contexts that never end. The default is one minute.
 func WithCallTimeout(d time.Duration) Option { return func(s *settings) { s.callTimeout = d } }
 
+// WithRateShare sets how much of each of the cloud's usual rate limits an engine
+// and its views may use. The default is 0.9. Lower it if
+// several processes share an account; go above 1 for raised limits.
+func WithRateShare(share float64) Option { return func(s *settings) { s.rateShare = share } }
+
 // WithClock replaces the real clock.
 func WithClock(clock Clock) Option { return func(s *settings) { s.clock = clock } }
 
@@ -98,7 +104,7 @@ func WithHook(hook func(Event)) Option {
 }
 
 func defaults() settings {
-	return settings{policy: policy{force: ForceWhenStuck}, parallelism: 8, callTimeout: time.Minute, clock: realClock{}}
+	return settings{policy: policy{force: ForceWhenStuck}, parallelism: 8, callTimeout: time.Minute, rateShare: 0.9, clock: realClock{}}
 }
 
 func (s settings) with(options []Option) (settings, error) {
@@ -127,6 +133,8 @@ func (s settings) check() error {
 		return fmt.Errorf("the parallelism %d is not positive", s.parallelism)
 	case s.callTimeout <= 0:
 		return fmt.Errorf("the call timeout %v is not positive", s.callTimeout)
+	case !(s.rateShare >= 0.001 && s.rateShare <= 1000):
+		return fmt.Errorf("the share %v of the rate limits is not between 0.001 and 1000", s.rateShare)
 	case s.clock == nil:
 		return errors.New("the clock is nil")
 	case slices.ContainsFunc(s.hooks, func(hook func(Event)) bool { return hook == nil }):

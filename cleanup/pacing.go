@@ -26,7 +26,9 @@ const (
 	blockedRetry = time.Minute
 	// claimGrace is how late a teardown's next pass may be. MCM's longest pause is 10 minutes.
 	claimGrace = 15 * time.Minute
-	minRetry   = 500 * time.Millisecond
+	// longestPoll leaves a pass time to notice the end of any wait within a minute.
+	longestPoll = 57 * time.Second
+	minRetry    = 500 * time.Millisecond
 )
 
 // pace is an exponential backoff's first and longest delay.
@@ -89,6 +91,19 @@ func retryDelay(p pace, n int, key attemptKey) time.Duration {
 // elapsed. A fixed share of that bounds both the lateness and the number of reads.
 func pollDelay(elapsed time.Duration, ref graph.Ref) time.Duration {
 	return jitter(min(max(elapsed/6, 3*time.Second), 48*time.Second), ref, int(elapsed/time.Second))
+}
+
+// glanceDelay is pollDelay for a poll that costs one read, elapsed after the wait
+// could first have ended. Lateness counts against the whole teardown, which has
+// lasted for total, and adds up if more waits follow.
+func glanceDelay(elapsed, total time.Duration, last bool, ref graph.Ref) time.Duration {
+	share := total / 16
+	if last {
+		share = total / 13
+	}
+	// What has outlasted the usual times may take any time.
+	delay := max(1800*time.Millisecond, elapsed/4, elapsed-90*time.Second, min(share, 10*time.Second))
+	return min(jitter(min(delay, time.Minute), ref, int(total/time.Second)), longestPoll)
 }
 
 // jitter spreads d by a fifth either way. It is drawn from the resource and the

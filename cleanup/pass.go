@@ -13,10 +13,12 @@ import (
 
 // job is one machine's part in a pass.
 type job struct {
-	machine  Machine
-	record   *record
-	clearing bool
-	vetting  *vetting
+	machine Machine
+	key     historyKey
+	record  *record
+	// vetting and listed are set in a sweep.
+	vetting *vetting
+	listed  []graph.Ref
 
 	// These are the outcome of the last pass. situation and decision are unset
 	// if it made no call.
@@ -24,32 +26,46 @@ type job struct {
 	decision  decision
 	result    Result
 	err       error
+	reading   reading
+	// putOff is set if there was no budget for it.
+	putOff bool
 }
 
-func (j *job) historyKey() string {
-	return fmt.Sprint(j.clearing, j.vetting != nil, j.machine.meaning())
+func newJob(m Machine, p purpose) *job { return &job{machine: m, key: historyKeyOf(m, p)} }
+
+func (j *job) clearing() bool { return j.key.purpose == clearing }
+
+func (e *Engine) situationOf(j *job, h *history, now time.Time) situation {
+	return situation{
+		machine: j.machine, scope: e.scope, policy: e.policy, history: h, now: now,
+		clearing: j.clearing(), vetting: j.vetting, ownCreate: e.memory.createOf(j.record),
+	}
 }
 
 // pass observes, decides and acts, for several machines at once so that their
 // calls can be batched. The caller holds their records' turns.
 func (e *Engine) pass(ctx context.Context, jobs ...*job) {
 	began := e.clock.Now()
-	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !e.begin(ctx, j, began) })
-
-	queries := make([]Query, len(jobs))
-	for i, j := range jobs {
-		queries[i] = j.situation.history.query(j.machine, e.skip, began)
+	var admitted []*job
+	for _, j := range jobs {
+		if !e.begin(ctx, j, began) {
+			continue
+		}
+		if done, ok := e.admitOrPutOff(ctx, j, len(jobs)); ok {
+			defer done()
+			admitted = append(admitted, j)
+		}
 	}
-	for i, seen := range e.observe(ctx, queries) {
-		j := jobs[i]
-		j.situation.seen, j.err = seen, errors.Join(seen.unclassified()...)
-		j.situation.history.observed(seen, e.clock.Now())
-		e.report(ctx, j, Event{Type: EventObserved, Err: seen.firstErr()})
+	jobs = admitted
+	for _, j := range jobs {
+		j.beginReading(began)
 	}
+	e.read(ctx, jobs)
 	// An answer can free another action, as a refused mark frees a delete. To go
 	// on at once lets a teardown advance even if every pass is an engine's first.
 	for acting := jobs; len(acting) > 0; {
 		acting = e.act(ctx, acting, began)
+		e.read(ctx, slices.DeleteFunc(slices.Clone(acting), func(j *job) bool { return !j.askForMarks() }))
 	}
 	for _, j := range jobs {
 		e.finish(ctx, j)
@@ -58,14 +74,10 @@ func (e *Engine) pass(ctx context.Context, jobs ...*job) {
 
 // begin readies a job for a pass, or gives it its result if no call may be made.
 func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
-	h := j.record.history(j.historyKey(), now)
-	j.record.histories[j.historyKey()] = h
-	own := e.memory.createOf(j.record)
-	j.situation = situation{
-		machine: j.machine, scope: e.scope, policy: e.policy, history: h, now: now,
-		clearing: j.clearing, vetting: j.vetting, ownCreate: own,
-	}
-	j.decision, j.err = decision{}, nil
+	h := j.record.history(j.key, now)
+	j.record.histories[j.key] = h
+	j.situation, j.decision, j.err, j.putOff = e.situationOf(j, h, now), decision{}, nil, false
+	own := j.situation.ownCreate
 	switch {
 	case j.vetting != nil && (own.running || own.returned.After(j.vetting.cutoff)):
 		j.decision.handsOff = &graph.Resource{Ref: graph.Ref{Kind: graph.VM}, Name: j.machine.Name}
@@ -82,6 +94,29 @@ func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
 		return true
 	}
 	return false
+}
+
+// admitOrPutOff gives a job its result if reads are too short for it. A create is never put off.
+func (e *Engine) admitOrPutOff(ctx context.Context, j *job, machines int) (done func(), ok bool) {
+	if j.clearing() {
+		return func() {}, true
+	}
+	h, now := j.situation.history, j.situation.now
+	done, wait := e.admit(h.urgency(now), machines)
+	if wait == 0 {
+		h.putOff = 0
+		return done, true
+	}
+	j.putOff, h.putOff = true, h.putOff+1
+	wait += retryDelay(busyPace, h.putOff, attemptKey{ref: graph.Ref{ID: j.machine.Name}}) / 2
+	// What needed a person may have been put right, and only a pass can tell.
+	if j.decision.result = h.last.clone(); h.pass == 0 || h.last.Stalled {
+		item := Item{Kind: graph.VM, Name: j.machine.Name, Reason: WaitThrottled, Detail: errOverBudget.Error(), Until: now.Add(wait)}
+		j.decision.result.Remaining, j.decision.result.Stalled = []Item{item}, false
+	}
+	j.decision.result.RetryAfter = wait
+	e.finish(ctx, j)
+	return nil, false
 }
 
 // act decides for each job, sends what is due, and returns the jobs that sent anything.
@@ -101,6 +136,13 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 			j.decision = decide(j.situation)
 		}
 		h.decided(j.decision, e.scope, now)
+		h.watch = watch{}
+		if !j.grounded() {
+			continue // The next pass reads everything.
+		}
+		if j.decision.routine {
+			h.watch = watch{memo: j.situation.seen.Memo, skip: e.skip, polls: j.decision.polls}
+		}
 		if len(j.decision.actions) == 0 || ctx.Err() != nil {
 			continue
 		}
@@ -108,13 +150,20 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 		for _, action := range j.decision.actions {
 			action.RequestID = h.requestID(action)
 			action.Recheck = action.Verb == Delete && now.Sub(began) > freshFor
+			action.Memo = j.situation.seen.Memo
+			action.JustRead = action.Verb == Delete && slices.Contains(j.reading.query.Reread, action.Resource.Ref) && now.Sub(j.reading.asked) < time.Second
 			actions, senders = append(actions, action), append(senders, j)
 		}
 	}
 	for i, outcome := range e.apply(ctx, actions) {
 		j, action := senders[i], actions[i]
 		j.situation.history.sent(action, outcome, e.scope, e.clock.Now())
-		e.report(ctx, j, Event{Type: EventAction, Action: action, Err: outcome.Err})
+		if action.Verb == Mark && outcome.Err == nil && outcome.Operation == "" && outcome.LookAfter == 0 && action.Resource.Evidence.Findable {
+			j.reading.marked = append(j.reading.marked, action.Resource.Ref)
+		}
+		if action.Memo = nil; !errors.Is(outcome.Err, errOverBudget) {
+			e.report(ctx, j, Event{Type: EventAction, Action: action, Err: outcome.Err})
+		}
 		if outcome.Err != nil && ClassOf(outcome.Err) == Unknown {
 			j.err = errors.Join(j.err, fmt.Errorf("%s %s: %w", action.Verb, action.Resource.Label(), outcome.Err))
 		}
@@ -126,7 +175,7 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 	h, now := j.situation.history, j.situation.now
 	j.result = j.decision.result
 	if j.result.Done || j.decision.handsOff != nil {
-		delete(j.record.histories, j.historyKey())
+		delete(j.record.histories, j.key)
 	} else {
 		if j.result.Stalled {
 			j.result.RetryAfter = max(j.result.RetryAfter, blockedRetry)
@@ -135,7 +184,7 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 		j.err, h.last = errors.Join(j.err, ctx.Err()), j.result.clone()
 	}
 	switch {
-	case j.clearing:
+	case j.clearing():
 	case !j.result.Done:
 		h.claimedUntil = now.Add(j.result.RetryAfter + claimGrace)
 		if j.machine.narrowed(e.scope) {
@@ -147,7 +196,7 @@ func (e *Engine) finish(ctx context.Context, j *job) {
 			other.claimedUntil = time.Time{} // It may have begun before the provider ID was known.
 		}
 	}
-	if !j.clearing && j.decision.handsOff == nil {
+	if !j.clearing() && j.decision.handsOff == nil {
 		e.report(ctx, j, Event{Type: EventPass, Result: j.result, Err: j.err})
 	}
 }

@@ -41,6 +41,11 @@ type Scope struct {
 	// BatchDeletes lists the kinds whose deletes it takes in batches of that
 	// size. Every other action comes alone.
 	BatchDeletes []graph.Kind `json:"-"`
+	// ReadBudgets are those that Observe gives to [Charge]. While one is spent,
+	// teardowns get a RetryAfter in place of a pass.
+	ReadBudgets []Budget `json:"-"`
+	// SearchBudgets are like them, but hold back no pass that only looks at what it waits for.
+	SearchBudgets []Budget `json:"-"`
 	// Twins is set if names are not unique, so that a machine may have several VMs.
 	Twins bool `json:"twins,omitempty"`
 	// Tombstones is set if a deleted VM stays listed for a while, so that a
@@ -61,6 +66,30 @@ type Query struct {
 	// Operations are those that earlier actions started and that have not been
 	// seen to end.
 	Operations []Operation
+
+	// The rest only saves calls, and a provider may ignore it.
+
+	// Listed is, in a sweep, what its listing showed of the machine. A provider
+	// that reads these may leave out the searches that its listing covers.
+	Listed []graph.Ref
+	// Earlier is the memo of the last observation, or nil. The provider may answer
+	// from it where [Query.MayRecall] says so, and for searches unless SearchAgain
+	// is set. It reads whatever the memo lacks.
+	Earlier     Memo
+	Reread      []graph.Ref
+	SearchAgain bool
+}
+
+// Memo is a provider's own record of the reads behind an [Observation]. The
+// engine only hands it back, to any provider with the same [Scope.Key].
+type Memo interface {
+	// Memo does nothing: it marks the type. A memo never changes once it is given out.
+	Memo()
+}
+
+// MayRecall reports whether an earlier read of a resource may stand.
+func (q Query) MayRecall(ref graph.Ref) bool {
+	return q.Earlier != nil && !slices.Contains(q.Reread, ref) && (!q.SearchAgain || slices.Contains(q.Known, ref))
 }
 
 // Skips reports whether a kind is switched off.
@@ -91,6 +120,8 @@ type Observation struct {
 	Progress map[string]Progress
 	// Notes say what the provider could not check, although it may go on.
 	Notes []string
+	// Memo, if set, lets the engine ask for less next time.
+	Memo Memo
 	// Err is set if nothing at all could be observed.
 	Err error
 }
@@ -145,6 +176,11 @@ type Action struct {
 	// provider reads a holder again, and refuses as [Busy] if it is another
 	// resource by now or would take along anything that is not in Held.
 	Recheck bool
+	// Memo is that of the observation behind the action, or nil.
+	Memo Memo
+	// JustRead is set on a Delete whose resource that observation has read in the last
+	// second. It does for the second look at what the cloud would delete in use.
+	JustRead bool
 	// RequestID is a UUID for clouds that take an idempotency key. It repeats
 	// only when the answer to the last attempt was lost.
 	RequestID string
@@ -159,4 +195,6 @@ type Outcome struct {
 	// Operation, if the work goes on in the cloud, is a token by which the
 	// provider can ask about it later.
 	Operation string
+	// LookAfter, if set, is when to look for the first time whether the work has ended.
+	LookAfter time.Duration
 }

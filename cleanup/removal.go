@@ -52,7 +52,9 @@ func (p *planner) detaching(r graph.Resource) (holdup, bool) {
 	since := p.since(r.Ref, "held")
 	end := since.Add(detachPatience)
 	detail := "it still reads as held by " + p.judge.byRef[r.Holds[0].Holder].Label() + ", which is gone"
-	return waiting(r, WaitDetaching, detail, earliest(end, p.now.Add(pollDelay(p.now.Sub(since), r.Ref)))), p.now.Before(end)
+	h := waiting(r, WaitDetaching, detail, earliest(end, p.now.Add(pollDelay(p.now.Sub(since), r.Ref))))
+	h.since = since
+	return h, p.now.Before(end)
 }
 
 // removal is where the delete of one resource stands.
@@ -98,6 +100,7 @@ func (p *planner) remove(r graph.Resource) holdup {
 	// A read that shows the delete to have failed ends the wait for its effect.
 	seenFailing := r.DeleteFailure != "" && p.now.Sub(rm.last) >= retryDelay(vmPace, rm.count, keyOf(rm.action))
 	switch {
+	case rm.count > 0 && p.recalled != nil && p.recalled(r.Ref): // It is repeated when its own poll is due.
 	case rm.count > 0 && rm.pass == p.history.pass, rm.err != nil && p.now.Before(rm.notBefore):
 	case escalates, repeats, !inFlight && (seenFailing || p.due(rm.attempt)):
 		rm.action.Held = slices.DeleteFunc(slices.Clone(p.dependants[r.Ref]), func(d graph.Resource) bool {
@@ -112,6 +115,7 @@ func (p *planner) remove(r graph.Resource) holdup {
 		h = p.refusal(r, "delete", rm.attempt)
 	} else {
 		h = waiting(r, WaitDeleting, deletingDetail(r, rm), p.now.Add(pollDelay(p.now.Sub(earliest(rm.started, p.now)), r.Ref)))
+		h.since, h.notBefore = earliest(rm.started, p.now), rm.quietUntil
 	}
 	if rm.overdue && !h.blocked && h.Reason != WaitThrottled {
 		return p.overdue(r, rm, h)

@@ -1,88 +1,190 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/machinegraph/machinegraph/internal/parallel"
 )
 
-// sweepTick is the least time between a sweep's rounds, so that machines that
-// fall due at about the same time share their calls.
-const sweepTick = time.Second
+const (
+	// sweepTick is the least time between a sweep's rounds.
+	sweepTick = time.Second
+	// maxUnderWay bounds the machines that a sweep has begun and not ended, and
+	// with that its memory and the work of a round.
+	maxUnderWay = 1000
+	// maxGathering bounds how long polls wait for each other, to share their calls.
+	maxGathering = 15 * time.Second
+)
 
-// inBatches calls f for batches of the given orphans, in parallel.
-func (s *sweep) inBatches(orphans []int, f func(batch []int)) {
-	batches := slices.Collect(slices.Chunk(orphans, s.scope.Batch))
+// slot is an orphan that a sweep is at work on.
+type slot struct {
+	*job
+	orphan *Orphan
+	due    time.Time
+	// watching is set if a pass would read only what is awaited.
+	watching bool
+	// until is how long a pass would be only a poll.
+	until time.Time
+	// frees is set if a delete waits for that poll.
+	frees bool
+}
+
+func (s *slot) urgency(now time.Time) urgency {
+	switch {
+	case !s.watching:
+		return surveying
+	case now.Before(s.until):
+		return polling
+	}
+	return advancing
+}
+
+func (s *slot) ended() bool {
+	return s.orphan.Result.Done || s.orphan.Result.Stalled || s.decision.handsOff != nil || errors.Is(s.orphan.Err, ErrPanic)
+}
+
+func (s *sweep) slots() (slots []*slot) {
+	for i, j := range s.jobs {
+		if j != nil {
+			slots = append(slots, &slot{job: j, orphan: &s.result.Orphans[i]})
+		}
+	}
+	return slots
+}
+
+// inBatches calls f for batches of the slots, in parallel.
+func (s *sweep) inBatches(slots []*slot, size int, f func([]*slot)) {
+	batches := slices.Collect(slices.Chunk(slots, size))
 	for b, err := range parallel.Each(len(batches), s.parallelism, func(b int) error { f(batches[b]); return nil }) {
-		for _, i := range batches[b] {
+		for _, failed := range batches[b] {
 			if err != nil {
-				s.result.Orphans[i].Err = err
+				failed.orphan.Err = err
 			}
 		}
 	}
 }
 
-func (s *sweep) usable() (orphans []int) {
-	for i, j := range s.jobs {
-		if j != nil {
-			orphans = append(orphans, i)
-		}
+// beat is when a kind of poll was last made.
+type beat struct{ last time.Time }
+
+func (b *beat) due(now time.Time, interval time.Duration) bool {
+	if now.Sub(b.last) < interval {
+		return false
 	}
-	return orphans
+	b.last = now
+	return true
 }
 
 // run steps every orphan when it is due, until each is done or stalled.
 func (s *sweep) run(ctx context.Context) {
-	due := make([]time.Time, len(s.jobs))
-	for open := s.usable(); len(open) > 0; {
+	var open []*slot
+	var lastPolls, freeingPolls beat
+	for waiting := s.slots(); ; {
+		n := min(len(waiting), maxUnderWay-len(open))
+		if open, waiting = append(open, waiting[:n]...), waiting[n:]; len(open) == 0 {
+			return
+		}
 		now := s.clock.Now()
-		s.inBatches(slices.DeleteFunc(slices.Clone(open), func(i int) bool { return due[i].After(now) }), func(batch []int) {
-			jobs, records := make([]*job, len(batch)), make([]*record, len(batch))
-			for n, i := range batch {
-				jobs[n], records[n] = s.jobs[i], s.jobs[i].record
-			}
-			if withTurns(ctx, records, func() { s.pass(ctx, jobs...) }) != nil {
+		var gathering time.Duration
+		if s.scope.Batch > 1 {
+			gathering = min(time.Duration(len(open))*maxGathering/time.Duration(4*s.scope.Batch), maxGathering)
+		}
+		withLast, withFreeing := lastPolls.due(now, gathering), freeingPolls.due(now, gathering/3)
+		s.round(ctx, slices.DeleteFunc(slices.Clone(open), func(o *slot) bool {
+			return o.due.After(now) || o.urgency(now) == polling && !withLast && (!o.frees || !withFreeing)
+		}), now)
+
+		open = slices.DeleteFunc(open, (*slot).ended)
+		pause := sweepTick
+		if len(waiting) == 0 || len(open) == maxUnderWay {
+			if len(open) == 0 {
 				return
 			}
-			for _, i := range batch {
-				j, orphan := s.jobs[i], &s.result.Orphans[i]
-				if ctx.Err() == nil || j.result.Done {
-					orphan.Result, orphan.Err = j.result, j.err
-				}
-				due[i] = s.clock.Now().Add(j.result.RetryAfter)
-				// A fleet's graphs would otherwise stay in memory between rounds.
-				j.situation, j.decision = situation{}, decision{handsOff: j.decision.handsOff}
-			}
-		})
-		open = slices.DeleteFunc(open, func(i int) bool {
-			o := s.result.Orphans[i]
-			return o.Result.Done || o.Result.Stalled || s.jobs[i].decision.handsOff != nil || errors.Is(o.Err, ErrPanic)
-		})
-		var next time.Time
-		for _, i := range open {
-			next = earliest(next, due[i])
+			pause = max(pause, slices.MinFunc(open, func(a, b *slot) int { return a.due.Compare(b.due) }).due.Sub(s.clock.Now()))
 		}
-		if len(open) > 0 && s.clock.Sleep(ctx, max(next.Sub(s.clock.Now()), sweepTick)) != nil {
+		if s.clock.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
 }
 
+// round makes a pass over each slot, the most urgent first, until reads run short.
+func (s *sweep) round(ctx context.Context, due []*slot, now time.Time) {
+	slices.SortStableFunc(due, func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(a.urgency(now), b.urgency(now)), cmp.Or(a.due, now).Compare(cmp.Or(b.due, now)))
+	})
+	size := 1
+	if s.scope.Batch > 1 {
+		size = s.scope.Batch * s.parallelism // Each step of a pass then fills its batches from many machines.
+	}
+	var short [urgencies]atomic.Bool
+	s.inBatches(due, size, func(batch []*slot) {
+		if short[batch[0].urgency(now)].Load() {
+			return
+		}
+		jobs, records := make([]*job, len(batch)), make([]*record, len(batch))
+		for i, o := range batch {
+			jobs[i], records[i] = o.job, o.record
+		}
+		// An ended context shows in the sweep's own error.
+		_ = withTurns(ctx, records, func() {
+			s.pass(ctx, jobs...)
+			for _, o := range batch {
+				if o.putOff {
+					short[o.urgency(now)].Store(true)
+				}
+				o.passed(ctx, s.clock.Now())
+			}
+		})
+	})
+}
+
+// passed takes in the outcome of a pass. The caller holds the machine's turn.
+func (s *slot) passed(ctx context.Context, now time.Time) {
+	if ctx.Err() == nil || s.result.Done {
+		s.orphan.Result, s.orphan.Err = s.result, s.err
+	}
+	if !s.putOff {
+		h := s.situation.history
+		s.due, s.watching, s.until = now.Add(s.result.RetryAfter), len(h.watch.polls) > 0, time.Time{}
+		if h.urgency(s.due) == polling {
+			s.until, s.frees = h.lastPass.Add(pollPatience), slices.ContainsFunc(h.watch.polls, func(p poll) bool { return p.frees })
+		}
+	}
+	// A fleet's graphs would otherwise stay in memory between rounds.
+	s.situation, s.reading, s.decision = situation{}, reading{}, decision{handsOff: s.decision.handsOff}
+}
+
 // plan confirms each orphan by a direct read, as a real sweep would.
 func (s *sweep) plan(ctx context.Context) {
-	s.inBatches(s.usable(), func(batch []int) {
-		queries := make([]Query, len(batch))
-		for n, i := range batch {
-			queries[n] = Query{Machine: s.jobs[i].machine, Skip: slices.Clone(s.skip)}
+	s.inBatches(s.slots(), s.scope.Batch, func(batch []*slot) {
+		defer s.awaitAdmission(ctx)()
+		jobs := make([]*job, len(batch))
+		for i, o := range batch {
+			jobs[i] = o.job
 		}
-		for n, seen := range s.observe(ctx, queries) {
-			j, orphan, now := s.jobs[batch[n]], &s.result.Orphans[batch[n]], s.clock.Now()
-			at := situation{machine: j.machine, scope: s.scope, policy: s.policy, seen: seen, history: newHistory(now), now: now, vetting: j.vetting}
-			j.decision = decision{handsOff: decide(at).handsOff}
-			orphan.Plan, orphan.Err = newPlanner(at).plan(), errors.Join(seen.unclassified()...)
+		for i, at := range s.survey(ctx, jobs...) {
+			o := batch[i]
+			o.decision = decision{handsOff: decide(at).handsOff}
+			o.orphan.Plan, o.orphan.Err = newPlanner(at).plan(), errors.Join(at.seen.unclassified()...)
 		}
 	})
+}
+
+// awaitAdmission waits until there is room for a batch of reads, or ctx ends.
+func (s *sweep) awaitAdmission(ctx context.Context) (done func()) {
+	for {
+		done, wait := s.admit(surveying, 1)
+		switch {
+		case wait == 0:
+			return done
+		case s.clock.Sleep(ctx, max(wait, minRetry)) != nil:
+			return func() {}
+		}
+	}
 }

@@ -54,11 +54,13 @@ func (s *sweep) vet(l Listing, m Machine, r *record, c census) {
 		s.spare(m, SparedTooYoung, fmt.Sprintf("%s is not known to be %v old", d.youngest.Label(), s.minAge), d.born.Add(s.minAge))
 	default:
 		v := &vetting{cutoff: cutoff, uids: map[string]bool{}, live: c.vms}
+		j := newJob(m, sweeping)
+		j.record, j.vetting = r, v
 		for _, resource := range slices.Concat(l.VMs, l.Parts) {
-			v.uids[resource.UID] = true
+			v.uids[resource.UID], j.listed = true, append(j.listed, resource.Ref)
 		}
 		s.result.Orphans = append(s.result.Orphans, Orphan{Listing: l})
-		s.jobs = append(s.jobs, &job{machine: m, record: r, vetting: v})
+		s.jobs = append(s.jobs, j)
 	}
 }
 

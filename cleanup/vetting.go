@@ -2,6 +2,7 @@ package cleanup
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -84,9 +85,19 @@ func (e *Engine) startClocks(ctx context.Context, r *record, undated []graph.Res
 		actions[i] = Action{Verb: Mark, Resource: resource, Tags: seenMark(sightings[key]), RequestID: randomUUID()}
 	}
 	r.sightings = sightings
-	for _, outcome := range e.apply(ctx, actions) {
-		if outcome.Err != nil && ClassOf(outcome.Err) != NotFound {
-			refused = outcome.Err
+	for len(actions) > 0 {
+		var unsent []Action
+		var wait time.Duration
+		for i, outcome := range e.apply(ctx, actions) {
+			switch {
+			case errors.Is(outcome.Err, errOverBudget):
+				unsent, wait = append(unsent, actions[i]), max(wait, classified(outcome.Err).RetryAfter)
+			case outcome.Err != nil && ClassOf(outcome.Err) != NotFound:
+				refused = outcome.Err
+			}
+		}
+		if actions = unsent; wait > 0 && e.clock.Sleep(ctx, wait) != nil {
+			return ctx.Err()
 		}
 	}
 	return refused

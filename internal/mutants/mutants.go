@@ -39,7 +39,7 @@ func mutants() []mutant {
 		{"treat every 404 as gone", "providers/azure/errors.go", ` && is("ResourceNotFound", "NotFound", "ResourceGroupNotFound")`, "", azure},
 		{"match a data disk by prefix", "providers/azure/assemble.go", "e.ExpectedName = l.expected ||", "e.ExpectedName = strings.HasPrefix(l.id.name, m.Name) || l.expected ||", azure},
 		{"stop at an empty page", "providers/aws/describe.go", `facts.Value(token) == "" {`, `facts.Value(token) == "" || len(records) == 0 {`, aws},
-		{"release an address without a second look", "providers/aws/apply.go", `case facts.Value(out.Addresses[i].AssociationId) != "":`, "case false:", aws},
+		{"release an address without a second look", "providers/aws/apply.go", "case address.associated:", "case false:", aws},
 		{"take shutting-down for gone", "providers/aws/record.go", "ShuttingDown:\n\t\tr.State = graph.Deleting", "ShuttingDown:\n\t\tr.State = graph.Gone", aws},
 		{"take TERMINATED for gone", "providers/gcp/instance.go", "\tcase \"PENDING_STOP\", \"STOPPING\":", "\tcase \"TERMINATED\":\n\t\tr.State = graph.Gone\n\tcase \"PENDING_STOP\", \"STOPPING\":", gcp},
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -13,6 +14,9 @@ import (
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
+// readsCatchUp is when to look for the effect of a call that has done its work by the time that it answers.
+const readsCatchUp = 2 * time.Second
+
 // Apply implements [cleanup.Provider].
 func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
 	terminates := func(a cleanup.Action) bool {
@@ -21,14 +25,27 @@ func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanu
 	if len(actions) > 0 && !slices.ContainsFunc(actions, func(a cleanup.Action) bool { return !terminates(a) }) {
 		return p.terminateChecked(ctx, actions)
 	}
-	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return cleanup.Outcome{Err: p.apply(ctx, action)} })
+	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome {
+		outcome := cleanup.Outcome{Err: p.apply(ctx, action)}
+		if kind := action.Resource.Kind; action.Verb == cleanup.Delete && (kind == graph.NIC || kind == graph.IP) || action.Verb == cleanup.Mark {
+			outcome.LookAfter = readsCatchUp
+		}
+		return outcome
+	})
 }
 
 func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error) {
 	id, kind := action.Resource.ID, action.Resource.Kind
-	switch verb := action.Verb; {
+	switch {
 	case kindOfID(id) != kind:
 		return facts.Unsupported(action)
+	case action.Verb == cleanup.Delete && kind == graph.VM:
+		return p.terminateChecked(ctx, []cleanup.Action{action})[0].Err
+	}
+	if err := cleanup.Reserve(ctx, 1, p.writeBudget(action.Verb, kind)); err != nil {
+		return err
+	}
+	switch verb := action.Verb; {
 	case verb == cleanup.Mark:
 		err = p.mark(ctx, id, action.Tags)
 	case verb == cleanup.Unprotect && kind == graph.VM:
@@ -37,35 +54,38 @@ func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error)
 		return p.clearCascade(ctx, action)
 	case verb != cleanup.Delete:
 		return facts.Unsupported(action)
-	case kind == graph.VM:
-		return p.terminateChecked(ctx, []cleanup.Action{action})[0].Err
 	case kind == graph.Disk:
 		_, err = p.client.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &id}, once)
 	case kind == graph.NIC:
 		_, err = p.client.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id}, once)
 	case kind == graph.IP:
-		return p.release(ctx, id)
+		return p.release(ctx, action)
 	case kind == SpotRequest:
 		_, err = p.client.CancelSpotInstanceRequests(ctx, &ec2.CancelSpotInstanceRequestsInput{SpotInstanceRequestIds: []string{id}}, once)
 	}
 	return classify(action.Verb, kind, err)
 }
 
-// release reads the address first. In a default VPC, EC2 would take it from
-// whoever has been given it since.
-func (p *Provider) release(ctx context.Context, id string) error {
-	out, err := p.client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: []types.Filter{filter(idFilter(graph.IP), id)}}, once)
-	if err != nil {
-		return classify("", "", err)
+// release goes by a read of a moment ago. In a default VPC, EC2 would take the
+// address from whoever has been given it since.
+func (p *Provider) release(ctx context.Context, action cleanup.Action) error {
+	id := action.Resource.ID
+	address := recordIn(action.Memo, id)
+	if address == nil || !action.JustRead {
+		inv := p.newInventory()
+		inv.fetch(ctx, []lookup{byID(id)})
+		if err := inv.answers[byID(id)].err; err != nil {
+			return err
+		}
+		address = inv.records[id]
 	}
-	i := slices.IndexFunc(out.Addresses, func(a types.Address) bool { return facts.Value(a.AllocationId) == id })
 	switch {
-	case i < 0:
+	case address == nil:
 		return &cleanup.Error{Class: cleanup.NotFound, Message: "there was nothing to release"}
-	case facts.Value(out.Addresses[i].AssociationId) != "":
+	case address.associated:
 		return facts.Changed("it is associated")
 	}
-	_, err = p.client.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id, NetworkBorderGroup: out.Addresses[i].NetworkBorderGroup}, once)
+	_, err := p.client.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &id, NetworkBorderGroup: address.borderGroup}, once)
 	return classify(cleanup.Delete, graph.IP, err)
 }
 

@@ -10,9 +10,13 @@ import (
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
-// madeWithVM is how far from its instance's launch a volume of that launch is
-// made and attached.
-const madeWithVM = time.Minute
+const (
+	// madeWithVM is how far from its instance's launch a volume of that launch is made and attached.
+	madeWithVM = time.Minute
+	// attachedByLaunch is for a volume whose own age cannot be read. An existing one
+	// can be attached only once the instance runs, which takes longer.
+	attachedByLaunch = 8 * time.Second
+)
 
 // assemble turns the members into the graph's resources and edges.
 func (t *trace) assemble() cleanup.Observation {
@@ -31,6 +35,7 @@ func (t *trace) assemble() cleanup.Observation {
 		}
 		t.tie(m)
 	}
+	t.Memo = &memo{answers: t.memo.answers, records: t.memo.records} // A pointer into t would keep the whole batch alive.
 	return t.Finish()
 }
 
@@ -54,10 +59,11 @@ func (t *trace) holder(id string) *record {
 
 func hold(holder *record, l link, target *record) graph.Hold {
 	near := func(at time.Time) bool { return !holder.Created.IsZero() && at.Sub(holder.Created).Abs() <= madeWithVM }
-	return graph.Hold{
-		Holder: holder.Ref, Slot: l.slot, Cascade: l.cascade,
-		CreatedWith: near(l.since) && (target.Created.IsZero() || near(target.Created)),
+	madeWith := near(l.since) && (target.Created.IsZero() || near(target.Created))
+	if target.Kind == graph.Disk && target.State == graph.Skipped {
+		madeWith = madeWith && l.since.Sub(holder.Created) <= attachedByLaunch
 	}
+	return graph.Hold{Holder: holder.Ref, Slot: l.slot, Cascade: l.cascade, CreatedWith: madeWith}
 }
 
 // tie records whose ID a member bears, and that a spot request goes before its instances.

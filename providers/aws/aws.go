@@ -11,11 +11,11 @@ import (
 	"fmt"
 	"time"
 
-	awssdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
 // SpotRequest is the kind of a persistent spot request, which would launch a
@@ -91,17 +91,17 @@ func (c Config) region() (string, error) {
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
 	return cleanup.Scope{
-		Key: "aws " + p.account + " " + p.region,
+		Key: p.key(),
 		// https://docs.aws.amazon.com/ec2/latest/devguide/eventual-consistency.html
 		Settle: 5 * time.Minute,
 		// A sound metal instance has taken 17: kubernetes-sigs/aws-ebs-csi-driver#2818.
 		StuckAfter:   20 * time.Minute,
 		Batch:        maxFilterValues,
 		BatchDeletes: []graph.Kind{graph.VM},
+		ReadBudgets:  facts.Map([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, p.readBudget),
 		Twins:        true,
 		Tombstones:   true,
 	}
 }
 
-// once leaves all pacing to the engine.
-func once(o *ec2.Options) { o.Retryer = awssdk.NopRetryer{} }
+func (p *Provider) key() string { return "aws " + p.account + " " + p.region }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
@@ -15,11 +16,16 @@ const (
 	// maxFilterValues is well under EC2's limit, which reports put at 199 or 200.
 	maxFilterValues = 100
 	maxFilterLength = 255
+	// fleetPage is the largest page that every Describe call takes. Unpaged, a fleet comes as one reply.
+	fleetPage = 500
 )
 
 // escape makes a filter value match only itself.
 func escape(value string) string {
-	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`).Replace(value)
+	for _, special := range []string{`\`, `*`, `?`} {
+		value = strings.ReplaceAll(value, special, `\`+special)
+	}
+	return value
 }
 
 func filter(name string, values ...string) types.Filter {
@@ -29,20 +35,34 @@ func filter(name string, values ...string) types.Filter {
 // idFilter is the filter that selects by ID. Unlike a list of IDs, it does not
 // fail the whole call for one that is unknown.
 func idFilter(kind graph.Kind) string {
-	return map[graph.Kind]string{
-		graph.VM: "instance-id", graph.Disk: "volume-id", graph.NIC: "network-interface-id",
-		graph.IP: "allocation-id", SpotRequest: "spot-instance-request-id",
-	}[kind]
+	switch kind {
+	case graph.VM:
+		return "instance-id"
+	case graph.Disk:
+		return "volume-id"
+	case graph.NIC:
+		return "network-interface-id"
+	case graph.IP:
+		return "allocation-id"
+	case SpotRequest:
+		return "spot-instance-request-id"
+	}
+	return ""
 }
 
 // describe returns all that matches. There is always a filter, as without one
 // EC2 returns the whole region.
 func (p *Provider) describe(ctx context.Context, kind graph.Kind, first types.Filter, more ...types.Filter) ([]*record, error) {
-	filters := append([]types.Filter{first}, more...)
+	return p.describePaged(ctx, kind, nil, append([]types.Filter{first}, more...)...)
+}
+
+// describePaged leaves the size of a page to EC2 if it is nil.
+func (p *Provider) describePaged(ctx context.Context, kind graph.Kind, size *int32, filters ...types.Filter) ([]*record, error) {
 	var all []*record
 	var token *string
 	for range facts.MaxPages {
-		records, next, err := p.page(ctx, kind, filters, token)
+		cleanup.Charge(ctx, p.readBudget(kind))
+		records, next, err := p.page(ctx, kind, filters, size, token)
 		if err != nil {
 			return nil, classify("", "", err)
 		}
@@ -54,23 +74,23 @@ func (p *Provider) describe(ctx context.Context, kind graph.Kind, first types.Fi
 	return nil, facts.TooManyPages()
 }
 
-func (p *Provider) page(ctx context.Context, kind graph.Kind, filters []types.Filter, token *string) ([]*record, *string, error) {
+func (p *Provider) page(ctx context.Context, kind graph.Kind, filters []types.Filter, size *int32, token *string) ([]*record, *string, error) {
 	// What a service manages is hidden by default, and hidden is not gone.
 	managed := new(true)
 	switch kind {
 	case graph.VM:
-		return p.instances(ctx, &ec2.DescribeInstancesInput{Filters: filters, NextToken: token, IncludeManagedResources: managed})
+		return p.instances(ctx, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: size, NextToken: token, IncludeManagedResources: managed})
 	case graph.Disk:
-		out, err := p.client.DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: filters, NextToken: token, IncludeManagedResources: managed}, once)
+		out, err := p.client.DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: filters, MaxResults: size, NextToken: token, IncludeManagedResources: managed}, once)
 		return facts.Map(facts.Value(out).Volumes, volumeRecord), facts.Value(out).NextToken, err
 	case graph.NIC:
-		out, err := p.client.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters, NextToken: token, IncludeManagedResources: managed}, once)
+		out, err := p.client.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters, MaxResults: size, NextToken: token, IncludeManagedResources: managed}, once)
 		return facts.Map(facts.Value(out).NetworkInterfaces, interfaceRecord), facts.Value(out).NextToken, err
 	case graph.IP:
 		out, err := p.client.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters}, once)
 		return facts.Map(facts.Value(out).Addresses, addressRecord), nil, err
 	}
-	out, err := p.client.DescribeSpotInstanceRequests(ctx, &ec2.DescribeSpotInstanceRequestsInput{Filters: filters, NextToken: token}, once)
+	out, err := p.client.DescribeSpotInstanceRequests(ctx, &ec2.DescribeSpotInstanceRequestsInput{Filters: filters, MaxResults: size, NextToken: token}, once)
 	return facts.Map(facts.Value(out).SpotInstanceRequests, spotRecord), facts.Value(out).NextToken, err
 }
 

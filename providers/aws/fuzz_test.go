@@ -41,8 +41,7 @@ func FuzzResourceID(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got := kindOfID(text)
-		// The alphabet of a spot request's serial is not checked.
-		if spot.MatchString(text) && got != SpotRequest || got == SpotRequest && !strings.HasPrefix(text, "sir-") {
+		if spot.MatchString(text) != (got == SpotRequest) {
 			t.Errorf("%q has the kind %q", text, got)
 		}
 		for kind, pattern := range grammar {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
-	"github.com/machinegraph/machinegraph/internal/parallel"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
@@ -23,17 +22,17 @@ func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.K
 	// Values are alternatives: one of the owner's keys, or the mark's.
 	either := filter("tag-key", slices.Min(slices.Collect(maps.Keys(owner.Tags))), cleanup.TagOwner)
 	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, cleanup.Query{Skip: skip}.Skips)
-	found := make([][]*record, len(kinds))
-	if err := errors.Join(parallel.Each(len(kinds), facts.Parallelism, func(i int) (err error) {
-		found[i], err = p.describe(ctx, kinds[i], either)
-		return err
-	})...); err != nil {
+	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]*record, error) {
+		return p.describePaged(ctx, kind, new(int32(fleetPage)), either)
+	})
+	if err != nil {
 		return nil, err
 	}
-	records := slices.Concat(found...)
 	instances := map[string]*record{}
-	for _, r := range found[0] {
-		instances[r.ID] = r
+	for _, r := range records {
+		if r.Kind == graph.VM {
+			instances[r.ID] = r
+		}
 	}
 	// A user can give all of CAPA's machines one Name tag.
 	machinesNamed := map[string][]string{}

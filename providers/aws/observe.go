@@ -38,6 +38,7 @@ type trace struct {
 	members map[string]*member
 	order   []string
 	wanted  []lookup
+	memo    memo
 	facts.Builder
 }
 
@@ -61,7 +62,9 @@ func (inv *inventory) trace(q cleanup.Query) *trace {
 		t.search(kind)
 	}
 	// An open request may have no instance at the moment.
-	if !slices.ContainsFunc(t.order, func(id string) bool { return t.members[id].Kind == graph.VM && t.members[id].State != graph.Gone }) {
+	_, asked := t.answer(lookup{SpotRequest, byTagValue, t.machine.Name})
+	if (asked || q.Earlier == nil || q.SearchAgain) &&
+		!slices.ContainsFunc(t.order, func(id string) bool { return t.members[id].Kind == graph.VM && t.members[id].State != graph.Gone }) {
 		t.search(SpotRequest)
 	}
 	for _, expected := range q.Machine.Expect {
@@ -87,7 +90,7 @@ func (t *trace) searchesForVMs() bool {
 		return true
 	}
 	a, answered := t.answer(byID(t.named))
-	vm := t.records[t.named]
+	vm := t.record(t.named)
 	return answered && a.err == nil && (vm == nil || vm.State == graph.Gone || vm.spotRequest != "")
 }
 
@@ -108,6 +111,7 @@ func (t *trace) ask(l lookup, holder string) (ids []string, ok bool) {
 			t.Gaps = append(t.Gaps, gap)
 		}
 	default:
+		t.remember(l, a.ids)
 		return a.ids, true
 	}
 	return nil, false
@@ -122,7 +126,7 @@ func (t *trace) read(id, holder string) *record {
 	case t.query.Skips(placeholder.Kind):
 		placeholder.State = graph.Skipped
 	case len(ids) > 0:
-		return t.records[id]
+		return t.record(id)
 	case ok:
 		placeholder.State = graph.Gone
 	}
@@ -148,7 +152,7 @@ func (t *trace) search(kind graph.Kind) {
 	for _, value := range values {
 		ids, _ := t.ask(lookup{kind, byTagValue, value}, "")
 		for _, id := range ids {
-			if r := t.records[id]; t.bearsName(r) {
+			if r := t.record(id); r != nil && t.bearsName(r) {
 				t.include(id, "").findable = true
 			}
 		}
@@ -209,7 +213,7 @@ func (t *trace) expand(m *member) {
 func (t *trace) includeMadeFor(vm *member, kind graph.Kind, value string) {
 	ids, _ := t.ask(lookup{kind, byTagValue, value}, "")
 	for _, id := range ids {
-		if t.records[id].madeFor == vm.ID {
+		if r := t.record(id); r != nil && r.madeFor == vm.ID {
 			found := t.include(id, "")
 			found.findable = found.findable || vm.ID == t.named
 		}

@@ -29,6 +29,10 @@ type record struct {
 	changed     time.Time // of a spot request
 	// addressed lists the interfaces, its own or itself, that have an Elastic IP.
 	addressed []string
+
+	// Of an address:
+	associated  bool
+	borderGroup *string
 }
 
 // link is one end of an attachment.
@@ -136,6 +140,7 @@ func addressRecord(address types.Address) *record {
 	r := newRecord(graph.IP, address.AllocationId, address.Tags, "", nil)
 	r.Name = cmp.Or(r.Name, facts.Value(address.PublicIp))
 	r.Evidence.ManagedBy = string(address.ServiceManaged)
+	r.associated, r.borderGroup = facts.Value(address.AssociationId) != "", address.NetworkBorderGroup
 	r.madeFor = instanceID(facts.After(r.Tags[tagCAPIRole], capiAddressRole))
 	if holder := cmp.Or(facts.Value(address.NetworkInterfaceId), facts.Value(address.InstanceId)); holder != "" {
 		// The slot lets a caller keep an address by its number.

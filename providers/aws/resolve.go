@@ -69,11 +69,21 @@ func (p *Provider) providerID(convention cleanup.Convention, id, zone string) st
 // kindOfID returns the kind of resource that text is the ID of, or "".
 func kindOfID(text string) graph.Kind {
 	prefix, serial, _ := strings.Cut(text, "-")
-	if prefix == "sir" && len(serial) >= 8 && !strings.Contains(serial, "-") {
+	if prefix == "sir" && len(serial) >= 8 && strings.Trim(serial, "0123456789abcdefghijklmnopqrstuvwxyz") == "" {
 		return SpotRequest
 	}
 	if len(serial) != 8 && len(serial) != 17 || strings.Trim(serial, "0123456789abcdef") != "" {
 		return ""
 	}
-	return map[string]graph.Kind{"i": graph.VM, "vol": graph.Disk, "eni": graph.NIC, "eipalloc": graph.IP}[prefix]
+	switch prefix {
+	case "i":
+		return graph.VM
+	case "vol":
+		return graph.Disk
+	case "eni":
+		return graph.NIC
+	case "eipalloc":
+		return graph.IP
+	}
+	return ""
 }

@@ -4,16 +4,24 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
+// orderlyShutdown is two thirds of the shortest time in aws/karpenter-provider-aws#6336.
+const orderlyShutdown = 36 * time.Second
+
 // terminateChecked leaves out the instances that a second read finds changed.
 func (p *Provider) terminateChecked(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
+	if err := p.reserveTermination(ctx, len(actions)); err != nil {
+		return slices.Repeat([]cleanup.Outcome{{Err: err}}, len(actions))
+	}
 	inv := p.newInventory()
 	var stale []lookup
 	for _, action := range actions {
@@ -38,6 +46,9 @@ func (p *Provider) terminateChecked(ctx context.Context, actions []cleanup.Actio
 	}
 	if len(sound) > 0 {
 		for n, outcome := range p.terminate(ctx, facts.Map(sound, func(i int) string { return actions[i].Resource.ID }), actions[0].Force) {
+			if action := actions[sound[n]]; action.Resource.CloudState == string(types.InstanceStateNameRunning) && !action.Force {
+				outcome.LookAfter = orderlyShutdown
+			}
 			outcomes[sound[n]] = outcome
 		}
 	}
@@ -57,6 +68,9 @@ func (p *Provider) terminate(ctx context.Context, ids []string, force bool) []cl
 		return slices.Repeat([]cleanup.Outcome{{Err: err}}, len(ids))
 	}
 	half := len(ids) / 2
+	if err := cleanup.Reserve(ctx, 2, p.writeBudget(cleanup.Delete, graph.VM)); err != nil {
+		return slices.Repeat([]cleanup.Outcome{{Err: err}}, len(ids))
+	}
 	return append(p.terminate(ctx, ids[:half], force), p.terminate(ctx, ids[half:], force)...)
 }
 

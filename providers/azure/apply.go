@@ -3,6 +3,7 @@ package azure
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
@@ -12,6 +13,9 @@ import (
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
+// orderlyShutdown is two thirds of the time that a VM's delete is reported to take.
+const orderlyShutdown = 18 * time.Second
+
 // Apply implements [cleanup.Provider].
 func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
 	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return p.apply(ctx, action) })
@@ -19,13 +23,22 @@ func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanu
 
 func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Outcome {
 	id, ok := parseID(action.Resource.ID)
+	if !ok || !p.reaches(id) || id.kind != action.Resource.Kind {
+		return cleanup.Outcome{Err: facts.Unsupported(action)}
+	}
+	if err := p.reserve(ctx, action.Verb, id.kind); err != nil {
+		return cleanup.Outcome{Err: err}
+	}
 	switch {
-	case !ok || !p.reaches(id) || id.kind != action.Resource.Kind:
 	case action.Verb == cleanup.Delete:
 		if err := p.recheck(ctx, id, action); err != nil {
 			return cleanup.Outcome{Err: err}
 		}
-		return p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action.Force) })
+		outcome := p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action.Force) })
+		if id.kind == graph.VM && !action.Force {
+			outcome.LookAfter = orderlyShutdown
+		}
+		return outcome
 	case action.Verb == cleanup.Mark:
 		return cleanup.Outcome{Err: classify(p.mergeTags(ctx, id, action.Tags))}
 	case action.Verb == cleanup.ClearCascade && id.kind == graph.VM:

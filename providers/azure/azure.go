@@ -63,6 +63,7 @@ func New(config Config) (*Provider, error) {
 
 	credential := markedCredential{config.Credential}
 	p := &Provider{subscription: config.Subscription, group: config.ResourceGroup}
+	options.PerCallPolicies = append(options.PerCallPolicies, limiting{p.readBudget()})
 	var errs [5]error
 	p.vms, errs[0] = armcompute.NewVirtualMachinesClient(p.subscription, credential, &options)
 	p.disks, errs[1] = armcompute.NewDisksClient(p.subscription, credential, &options)
@@ -85,9 +86,10 @@ func (c Config) check() error {
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
 	return cleanup.Scope{
-		Key:        strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
-		Settle:     2 * time.Minute,
-		StuckAfter: 10 * time.Minute,
+		Key:         strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
+		Settle:      2 * time.Minute,
+		StuckAfter:  10 * time.Minute,
+		ReadBudgets: []cleanup.Budget{p.readBudget()},
 	}
 }
 

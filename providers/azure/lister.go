@@ -2,13 +2,11 @@ package azure
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
-	"github.com/machinegraph/machinegraph/internal/parallel"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
@@ -18,15 +16,12 @@ var _ cleanup.Lister = (*Provider)(nil)
 // the typed lists take no filter.
 func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
 	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, cleanup.Query{Skip: skip}.Skips)
-	found := make([][]record, len(kinds))
-	if err := errors.Join(parallel.Each(len(kinds), facts.Parallelism, func(i int) (err error) {
-		found[i], err = p.list(ctx, kinds[i])
-		return err
-	})...); err != nil {
+	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]record, error) { return p.list(ctx, kind) })
+	if err != nil {
 		return nil, err
 	}
 	var sightings []cleanup.Sighting
-	for _, r := range slices.Concat(found...) {
+	for _, r := range records {
 		e := tagRules().Evidence(owner, r.Tags)
 		e.ManagedBy = r.Evidence.ManagedBy
 		if _, marked := tagRules().Get(r.Tags, cleanup.TagMachine); !e.OwnerTags && !marked {

@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
@@ -16,7 +15,7 @@ import (
 // Observe implements [cleanup.Provider].
 func (p *Provider) Observe(ctx context.Context, queries []cleanup.Query) []cleanup.Observation {
 	return facts.Map(queries, func(q cleanup.Query) cleanup.Observation {
-		o := &observer{Provider: p, query: q, vm: p.idOf(graph.VM, q.Machine.Name), leads: map[graph.Ref]*lead{}}
+		o := &observer{Provider: p, query: q, vm: p.idOf(graph.VM, q.Machine.Name), leads: map[graph.Ref]*lead{}, stillDeleting: map[graph.Ref]bool{}}
 		return o.observe(ctx)
 	})
 }
@@ -30,6 +29,11 @@ type observer struct {
 
 	leads map[graph.Ref]*lead
 	order []*lead
+	// found and searchNotes are the outcome of the searches.
+	found       []resourceID
+	searchNotes []string
+	// stillDeleting holds the resources whose operation was read in their place.
+	stillDeleting map[graph.Ref]bool
 	facts.Builder
 }
 
@@ -38,6 +42,8 @@ type lead struct {
 	id                          resourceID
 	expected, claimed, findable bool
 	record                      record
+	// recalled is set if the record is an earlier observation's.
+	recalled bool
 }
 
 func (o *observer) follow(id resourceID) *lead {
@@ -52,10 +58,12 @@ func (o *observer) follow(id resourceID) *lead {
 
 func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	o.followNames()
-	searches := []*search{o.markSearch()}
-	if o.query.Machine.Owner.Convention != "" {
-		searches = append(searches, o.nameSearch())
+	slow := o.slowDeletes()
+	o.pollOperations(ctx, slow)
+	for _, op := range slow {
+		o.stillDeleting[op.Resource] = o.Progress[op.Token].Running
 	}
+	searches := o.searches()
 	for done := 0; done < len(o.order); searches = nil {
 		wave := o.order[done:]
 		done = len(o.order)
@@ -63,7 +71,11 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	}
 	o.explainFailure(ctx)
 	o.assemble()
-	o.pollOperations(ctx)
+	o.pollOperations(ctx, slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool {
+		r := o.Get(op.Resource)
+		return r == nil || !r.State.Exists() || r.State == graph.Deleting && op.Age < usualDelete || r.Clearing || slices.Contains(slow, op)
+	}))
+	o.Notes, o.Memo = append(o.Notes, o.searchNotes...), o.remember()
 	return o.Finish()
 }
 
@@ -84,7 +96,7 @@ func (o *observer) followNames() {
 	for _, usual := range usualNames(m.Owner.Convention, m.Name) {
 		expect(o.idOf(usual.Kind, usual.Name))
 	}
-	for _, ref := range o.query.Known {
+	for _, ref := range slices.Concat(o.query.Known, o.query.Listed) {
 		if id, ok := parseID(ref.ID); ok {
 			o.follow(id)
 		}
@@ -92,12 +104,15 @@ func (o *observer) followNames() {
 }
 
 func (o *observer) readWave(ctx context.Context, wave []*lead, searches []*search) {
+	for _, l := range wave {
+		l.record, l.recalled = o.recall(l.id.ref())
+	}
 	found := make([][]resourceID, len(searches))
 	errs := parallel.Each(len(wave)+len(searches), facts.Parallelism, func(i int) (err error) {
 		switch {
 		case i >= len(wave):
 			found[i-len(wave)], err = o.run(ctx, searches[i-len(wave)])
-		case o.readable(wave[i].id):
+		case o.readable(wave[i].id) && !wave[i].recalled:
 			wave[i].record, err = o.read(ctx, wave[i].id)
 		}
 		return err
@@ -107,11 +122,9 @@ func (o *observer) readWave(ctx context.Context, wave []*lead, searches []*searc
 			o.Gaps = append(o.Gaps, cleanup.Gap{Name: s.name, Err: err})
 		}
 		if s.listed && i == 0 {
-			o.Notes = append(o.Notes, "the subscription may not be searched, so a marked resource in another resource group is missed")
+			o.searchNotes = append(o.searchNotes, "the subscription may not be searched, so a marked resource in another resource group is missed")
 		}
-		for _, id := range found[i] {
-			o.follow(id).findable = true
-		}
+		o.followFound(found[i])
 	}
 	for i, l := range wave {
 		o.settle(l, errs[i])
@@ -124,6 +137,7 @@ func (o *observer) readable(id resourceID) bool { return o.reaches(id) && !o.que
 func (o *observer) settle(l *lead, err error) {
 	placeholder := record{id: l.id, Resource: graph.Resource{Ref: l.id.ref(), Name: l.id.name}}
 	switch {
+	case l.recalled:
 	case !o.readable(l.id):
 		placeholder.State = graph.Skipped
 	case cleanup.ClassOf(err) == cleanup.NotFound:
@@ -153,7 +167,7 @@ func (o *observer) settle(l *lead, err error) {
 // explainFailure finds out whether a Failed VM ever came up. One with a provider ID on record has.
 func (o *observer) explainFailure(ctx context.Context) {
 	vm := &o.leads[o.vm.ref()].record
-	if vm.State != graph.Failed || o.query.Machine.ProviderID != "" {
+	if vm.State != graph.Failed || o.query.Machine.ProviderID != "" || o.earlier() != nil {
 		return
 	}
 	response, err := o.vms.Get(ctx, o.vm.group, o.vm.name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
@@ -166,13 +180,8 @@ func (o *observer) explainFailure(ctx context.Context) {
 		neverCameUp(facts.Value(current.InstanceView))
 }
 
-// pollOperations asks about the operations whose course the resource does not show.
-func (o *observer) pollOperations(ctx context.Context) {
-	operations := slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool {
-		r := o.Get(op.Resource)
-		// Deleting is taken at its word for as long as a delete usually lasts.
-		return r == nil || !r.State.Exists() || r.State == graph.Deleting && op.Age < 2*time.Minute || r.Clearing
-	})
+// pollOperations asks about operations whose course the resource does not show.
+func (o *observer) pollOperations(ctx context.Context, operations []cleanup.Operation) {
 	progress, known := make([]cleanup.Progress, len(operations)), make([]bool, len(operations))
 	errs := parallel.Each(len(operations), facts.Parallelism, func(i int) error {
 		progress[i], known[i] = o.poll(ctx, operations[i].Token)

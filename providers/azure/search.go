@@ -22,6 +22,36 @@ type search struct {
 	listed bool
 }
 
+// searches returns those that are still to be made, and follows the outcome of the others.
+func (o *observer) searches() []*search {
+	m, listed := o.earlier(), len(o.query.Listed) > 0
+	switch {
+	case m != nil && (!o.query.SearchAgain || listed):
+		o.searchNotes = m.notes
+		o.followFound(m.found)
+	case o.query.Machine.Owner.Convention == "":
+		return []*search{o.markSearch()}
+	case !listed:
+		return []*search{o.markSearch(), o.nameSearch()}
+	default:
+		// A listing of the group shows all that a search of it by name could lead to a delete of.
+		wanted := o.nameSearch().wanted
+		for _, ref := range o.query.Listed {
+			if id, ok := parseID(ref.ID); ok && wanted(id) {
+				o.followFound([]resourceID{id})
+			}
+		}
+		return []*search{o.markSearch()}
+	}
+	return nil
+}
+
+func (o *observer) followFound(ids []resourceID) {
+	for _, id := range ids {
+		o.follow(id).findable, o.found = true, append(o.found, id)
+	}
+}
+
 func (o *observer) markSearch() *search {
 	name := o.query.Machine.Name
 	return &search{

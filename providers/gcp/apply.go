@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"time"
 
 	compute "cloud.google.com/go/compute/apiv1"
 	"cloud.google.com/go/compute/apiv1/computepb"
@@ -9,6 +10,13 @@ import (
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+const (
+	// orderlyShutdown is two thirds of the time that a running instance's delete is recorded to take.
+	orderlyShutdown = 34 * time.Second
+	// shortOperation is about the time of one that involves no guest.
+	shortOperation = 2 * time.Second
 )
 
 // Apply implements [cleanup.Provider].
@@ -25,15 +33,30 @@ type target struct {
 
 func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Outcome {
 	id, ok := parseID(action.Resource.ID)
-	t := target{id, action.Resource.UID}
+	t, calls := target{id, action.Resource.UID}, 1
+	if action.Verb == cleanup.ClearCascade {
+		calls = len(action.Held)
+	}
+	if err := cleanup.Reserve(ctx, calls, p.budget(quotaWrites)); err != nil {
+		return cleanup.Outcome{Err: err}
+	}
 	switch kind := id.kind(); {
 	case !ok || !p.reaches(id) || kind == "" || kind != action.Resource.Kind:
 	case !only(t.uid, digits):
 		return cleanup.Outcome{Err: &cleanup.Error{Class: cleanup.Invalid, Message: "its numeric id is not known"}}
 	case action.Verb == cleanup.Delete:
-		return t.outcome(p.delete(ctx, t, action))
+		outcome := t.outcome(p.delete(ctx, t, action))
+		switch {
+		case kind != graph.VM:
+			outcome.LookAfter = 2 * shortOperation
+		case action.Resource.CloudState == "RUNNING" && !action.Force:
+			outcome.LookAfter = orderlyShutdown
+		}
+		return outcome
 	case action.Verb == cleanup.Mark && kind != graph.VM:
-		return t.outcome(p.mark(ctx, t, action))
+		outcome := t.outcome(p.mark(ctx, t, action))
+		outcome.LookAfter = shortOperation
+		return outcome
 	case action.Verb == cleanup.Unprotect && kind == graph.VM:
 		return t.outcome(p.instances.SetDeletionProtection(ctx, &computepb.SetDeletionProtectionInstanceRequest{
 			Project: t.project, Zone: t.location, Resource: t.uid, RequestId: optional(action.RequestID),
@@ -74,17 +97,27 @@ func (p *Provider) delete(ctx context.Context, t target, action cleanup.Action) 
 	case t.kind() == graph.Disk:
 		return p.disks.Delete(ctx, &computepb.DeleteDiskRequest{Project: t.project, Zone: t.location, Disk: t.uid, RequestId: requestID}, noRetry())
 	}
-	// The API releases an address that an instance has:
-	// https://docs.cloud.google.com/vpc/docs/reserve-static-internal-ip-address.
-	switch now, err := p.reread(ctx, t); {
-	case err != nil:
+	if err := p.checkUnused(ctx, t, action); err != nil {
 		return nil, err
-	case len(now.users) > 0:
-		return nil, &cleanup.Error{Class: cleanup.Busy, Message: "it is in use by " + facts.Brief(now.users[0])}
-	case now.CloudState == "IN_USE":
-		return nil, &cleanup.Error{Class: cleanup.Busy, Message: "it is in use"}
 	}
 	return p.addresses.Delete(ctx, &computepb.DeleteAddressRequest{Project: t.project, Region: t.location, Address: t.uid, RequestId: requestID}, noRetry())
+}
+
+// checkUnused is needed since the API releases an address that an instance has:
+// https://docs.cloud.google.com/vpc/docs/reserve-static-internal-ip-address.
+func (p *Provider) checkUnused(ctx context.Context, t target, action cleanup.Action) error {
+	if r := action.Resource; action.JustRead && len(r.Holds) == 0 && r.CloudState == "RESERVED" {
+		return nil
+	}
+	switch now, err := p.reread(ctx, t); {
+	case err != nil:
+		return err
+	case len(now.users) > 0:
+		return &cleanup.Error{Class: cleanup.Busy, Message: "it is in use by " + facts.Brief(now.users[0])}
+	case now.CloudState == "IN_USE":
+		return &cleanup.Error{Class: cleanup.Busy, Message: "it is in use"}
+	}
+	return nil
 }
 
 func (p *Provider) recheck(ctx context.Context, t target, action cleanup.Action) error {

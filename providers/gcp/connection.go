@@ -16,6 +16,7 @@ import (
 	httptransport "google.golang.org/api/transport/http"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
 // connection is the one authenticated HTTP client behind all generated clients.
@@ -79,7 +80,13 @@ func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err // The outer client names the URL again.
 	}
-	return response, err
+	if err != nil {
+		return nil, err
+	}
+	if err := facts.BoundReply(response); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 // noRetry switches off the SDK's retries, which sleep for up to ten minutes.

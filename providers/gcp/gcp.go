@@ -97,8 +97,10 @@ func (p *Provider) Close() error {
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
 	return cleanup.Scope{
-		Key:        fmt.Sprintf("gcp %s %s %s", p.connection.host, p.project, p.zone),
-		Settle:     2 * time.Minute,
-		StuckAfter: 10 * time.Minute,
+		Key:           fmt.Sprintf("gcp %s %s %s", p.connection.host, p.project, p.zone),
+		Settle:        2 * time.Minute,
+		StuckAfter:    10 * time.Minute,
+		ReadBudgets:   []cleanup.Budget{p.budget(quotaGets), p.budget(quotaOperations)},
+		SearchBudgets: []cleanup.Budget{p.budget(quotaLists)},
 	}
 }

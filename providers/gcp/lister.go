@@ -2,13 +2,11 @@ package gcp
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
-	"github.com/machinegraph/machinegraph/internal/parallel"
 	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
@@ -20,15 +18,12 @@ var _ cleanup.Lister = (*Provider)(nil)
 func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
 	places := slices.DeleteFunc(slices.Concat([]resourceID{p.inZone(instances, "")}, p.withName(graph.Disk, ""), p.withName(graph.IP, "")),
 		func(in resourceID) bool { return slices.Contains(skip, in.kind()) })
-	found := make([][]record, len(places))
-	if err := errors.Join(parallel.Each(len(places), facts.Parallelism, func(i int) (err error) {
-		found[i], err = p.list(ctx, places[i], "")
-		return err
-	})...); err != nil {
+	records, err := facts.ListEach(places, func(in resourceID) ([]record, error) { return p.list(ctx, in, "") })
+	if err != nil {
 		return nil, err
 	}
 	var sightings []cleanup.Sighting
-	for _, r := range slices.Concat(found...) {
+	for _, r := range records {
 		r.Evidence = r.evidence(owner)
 		if !r.Evidence.OwnerTags && r.Tags[cleanup.TagMachine] == "" || len(r.replicaZones) > 0 && !slices.Contains(r.replicaZones, p.zone) {
 			continue

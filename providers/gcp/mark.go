@@ -14,9 +14,12 @@ import (
 // mark merges labels. setLabels replaces the whole set, and the fingerprint
 // makes it fail rather than drop a label that somebody has added meanwhile.
 func (p *Provider) mark(ctx context.Context, t target, action cleanup.Action) (*compute.Operation, error) {
-	now, err := p.reread(ctx, t)
-	if err != nil {
-		return nil, err
+	now, ok := recordIn(action.Memo, t)
+	if !ok {
+		var err error
+		if now, err = p.reread(ctx, t); err != nil {
+			return nil, err
+		}
 	}
 	labels := map[string]string{}
 	maps.Copy(labels, now.Tags)

@@ -29,6 +29,9 @@ type observer struct {
 	// strangers are other instances that the machine's resources name as users.
 	strangers  map[resourceID]graph.State
 	operations []operation
+	// polled holds the operations that were asked for by name, whatever the answer.
+	polled       []resourceID
+	historyNotes []string
 	facts.Builder
 }
 
@@ -38,6 +41,8 @@ type lead struct {
 	expected, claimed, findable bool
 	// direct is set if a list that misses it is not to be believed.
 	direct bool
+	// stray is set on a disk that is only reported.
+	stray bool
 	// record has no state until the resource has been read.
 	record record
 }
@@ -56,16 +61,36 @@ func (o *observer) follow(id resourceID) *lead {
 // ended has also left all that it will.
 func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	o.followNames()
-	o.readInstance(ctx)
-	o.readHistory(ctx)
+	earlier, _ := o.query.Earlier.(*memo)
+	// A sweep is about what it listed, so its first search does for good.
+	searched := earlier != nil && (!o.query.SearchAgain || len(o.query.Listed) > 0)
+	if searched {
+		// While it runs, it spares the reads of the instance and its history.
+		o.readOperations(ctx, slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool { return op.Resource.Kind != graph.VM }))
+	}
+	recalled := o.recallInstance(earlier)
+	if !recalled {
+		o.readInstance(ctx)
+	}
+	if !searched || !recalled && o.vm.record.State.Exists() {
+		o.readHistory(ctx)
+	} else {
+		o.historyNotes = earlier.notes
+	}
 	for _, a := range o.vm.record.attachments {
 		o.follow(a.disk).direct = true
 	}
-	o.search(ctx)
+	if earlier != nil {
+		o.recallRest(earlier, searched)
+	}
+	if !searched {
+		o.search(ctx)
+	}
 	o.readRest(ctx)
 	o.readStrangers(ctx)
 	o.pollOperations(ctx)
 	o.assemble()
+	o.Notes, o.Memo = append(o.Notes, o.historyNotes...), o.remember()
 	return o.Finish()
 }
 
@@ -89,7 +114,7 @@ func (o *observer) followNames() {
 	for _, id := range o.usualIDs() {
 		o.follow(id).expected = true
 	}
-	for _, ref := range o.query.Known {
+	for _, ref := range slices.Concat(o.query.Known, o.query.Listed) {
 		if id, ok := parseID(ref.ID); ok && id.ref() == ref && ref.Kind != graph.VM {
 			o.follow(id).direct = true
 		}

@@ -27,19 +27,29 @@ func (p *Provider) parseToken(token string) (ids []resourceID) {
 	return ids
 }
 
-// pollOperations reports on the query's operations, and gets those that were not
-// listed. One that cannot be read, or has expired, is left out: it shows nothing
-// about its resource.
+// pollOperations reports on the query's operations. One that cannot be read, or
+// has expired, is left out: it shows nothing about its resource.
 func (o *observer) pollOperations(ctx context.Context) {
-	var unlisted []resourceID
-	for _, asked := range o.query.Operations {
+	o.readOperations(ctx, slices.DeleteFunc(slices.Clone(o.query.Operations), func(asked cleanup.Operation) bool {
 		target, _ := parseID(asked.Resource.ID)
-		if l := o.leads[target]; l == nil || !l.record.State.Exists() || l.record.Kind == graph.Disk && l.record.State == graph.Deleting {
-			continue // The resource tells all.
+		l := o.leads[target]
+		young := o.query.Earlier != nil && asked.Age < 5*shortOperation                                                         // A failure can wait for a later look.
+		return young || l == nil || !l.record.State.Exists() || l.record.Kind == graph.Disk && l.record.State == graph.Deleting // The resource tells all.
+	}))
+	for _, asked := range o.query.Operations {
+		if progress, known := o.progress(asked.Token); known {
+			o.Report(asked.Token, progress)
 		}
+	}
+}
+
+// readOperations gets those that were neither listed nor asked for already.
+func (o *observer) readOperations(ctx context.Context, operations []cleanup.Operation) {
+	var unlisted []resourceID
+	for _, asked := range operations {
 		for _, id := range o.parseToken(asked.Token) {
-			if _, listed := o.operation(id); !listed {
-				unlisted = append(unlisted, id)
+			if _, listed := o.operation(id); !listed && !slices.Contains(o.polled, id) {
+				unlisted, o.polled = append(unlisted, id), append(o.polled, id)
 			}
 		}
 	}
@@ -54,11 +64,6 @@ func (o *observer) pollOperations(ctx context.Context) {
 			o.operations = append(o.operations, polled[i])
 		case refusedForGood(err):
 			o.Notes = append(o.Notes, fmt.Sprintf("an operation could not be read (%v), so the cause of a failure is missed", err))
-		}
-	}
-	for _, asked := range o.query.Operations {
-		if progress, known := o.progress(asked.Token); known {
-			o.Report(asked.Token, progress)
 		}
 	}
 }

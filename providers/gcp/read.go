@@ -11,6 +11,7 @@ import (
 
 // read gets an instance, a disk or an address by its name.
 func (p *Provider) read(ctx context.Context, id resourceID) (record, error) {
+	p.charge(ctx, quotaGets)
 	r, err := p.get(ctx, id)
 	switch {
 	case err != nil:
@@ -38,6 +39,7 @@ func (p *Provider) get(ctx context.Context, id resourceID) (record, error) {
 }
 
 func (p *Provider) readOperation(ctx context.Context, id resourceID) (_ operation, err error) {
+	p.charge(ctx, quotaOperations)
 	var op *computepb.Operation
 	if id.regional {
 		op, err = p.regionOperations.Get(ctx, &computepb.GetRegionOperationRequest{Project: id.project, Region: id.location, Operation: id.name}, noRetry())

@@ -15,7 +15,7 @@ import (
 // search makes one filtered list for each place that a disk or an address can be in.
 func (o *observer) search(ctx context.Context) {
 	places := slices.DeleteFunc(slices.Concat(o.withName(graph.Disk, ""), o.withName(graph.IP, "")),
-		func(in resourceID) bool { return o.query.Skips(in.kind()) })
+		func(in resourceID) bool { return o.query.Skips(in.kind()) || o.listedEmpty(in) })
 	found := make([][]record, len(places))
 	errs := parallel.Each(len(places), facts.Parallelism, func(i int) (err error) {
 		found[i], err = o.list(ctx, places[i], o.filter(places[i]))
@@ -35,6 +35,13 @@ func (o *observer) search(ctx context.Context) {
 	}
 }
 
+// listedEmpty reports whether a sweep's listing has shown that the machine has no
+// regional disk, as few have. An unlabelled one is attached, and so is followed.
+func (o *observer) listedEmpty(in resourceID) bool {
+	return len(o.query.Listed) > 0 && in.kind() == graph.Disk && in.regional &&
+		!slices.ContainsFunc(o.order, func(l *lead) bool { return l.direct && l.id.named("") == in })
+}
+
 // filter asks for the machine mark, the expected names and the instance's IPs.
 // users[] cannot be filtered on.
 func (o *observer) filter(in resourceID) string {
@@ -42,7 +49,7 @@ func (o *observer) filter(in resourceID) string {
 	ask := func(field, value string) { terms = append(terms, fmt.Sprintf("(%s = %q)", field, value)) }
 	ask("labels."+cleanup.TagMachine, o.query.Machine.Name)
 	for _, l := range o.order {
-		if l.expected && l.id.named("") == in {
+		if (l.expected || l.direct && l.record.State == "") && l.id.named("") == in {
 			ask("name", l.id.name)
 		}
 	}
@@ -71,7 +78,7 @@ func (o *observer) consider(r record) {
 	stray := r.Kind == graph.Disk && o.seeksFurtherDisks() && furtherDisk(o.vm.id.name, r.Name) && len(r.users) == 0 && !r.fromImage
 	if findable || stray || l != nil && l.direct || r.Kind == graph.IP && o.onInstance(r) {
 		l = o.follow(r.id)
-		l.record, l.findable = r, l.findable || findable
+		l.record, l.findable, l.stray = r, l.findable || findable, stray
 	}
 }
 

@@ -123,5 +123,13 @@ func ownership() []scenario.Scenario {
 			w.Options = []cleanup.Option{cleanup.WithoutKinds(graph.Disk, graph.NIC, graph.IP, aws.SpotRequest)}
 			w.End = scenario.End{Left: []string{"disk/pvc-1"}, Never: func(c cloudsim.Call) bool { return c.Kind != cloudsim.VM || c.Verb == cloudsim.Update }}
 		}, promptCascade),
+		story("unread-volume-attached-soon-after-launch", "Volumes may not be read, and an older one was attached with DeleteOnTermination as soon as the instance ran.", func(w *world) {
+			older := w.Made(w.AddVolume(awssim.Volume{Name: "data", Age: 2 * day}))
+			w.instance("m1", func(i *awssim.Instance) {
+				i.Volumes = append(i.Volumes, awssim.VolumeAttachment{ID: older.ID, DeleteOnTermination: true, After: 15 * time.Second})
+			})
+			w.Options = []cleanup.Option{cleanup.WithoutKinds(graph.Disk)}
+			w.End = scenario.End{Left: []string{"disk/data"}}
+		}, promptCascade),
 	}
 }
