@@ -15,7 +15,7 @@ APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test envtest quick soak mutants fuzz test-moto test-real lint check apidiff dist
+.PHONY: test envtest quick soak bench mutants fuzz test-moto test-real lint check apidiff dist
 
 # These replay each story under many settings, which the race detector slows tenfold.
 REPLAYS := ./internal/scenario/... ./providers/... ./internal/realcloud ./internal/limits
@@ -40,6 +40,11 @@ WORLDS ?= 1000
 SEED ?= 1
 soak:
 	WORLDS=$(WORLDS) SEED=$(SEED) go test -count 1 -timeout 0 -v -run '^TestWorlds$$' ./providers/aws ./providers/azure ./providers/gcp
+
+## bench: simulated time and calls, beside the floor and the baseline; ROWS picks some, as in Azure/sweep
+bench:
+	@go test -c -o .tools/bench.test ./internal/bench
+	@.tools/bench.test -test.timeout 0 -test.run '^TestTable$$/$(ROWS)' -table
 
 ## mutants: plants bugs one at a time, and checks that the tests catch each
 mutants:
