@@ -31,14 +31,14 @@ func sweep(t *testing.T, name string, work bench.Work) row {
 	ratio := ours.Time.Seconds() / floor.Seconds()
 	return row{
 		work: name, measured: fmt.Sprintf("%s (%.2f x)", describe(ours), ratio),
-		floor: fmt.Sprintf("%.0f s", floor.Seconds()), baseline: describe(usage(t, work, bench.Fleet.Baseline)),
+		floor: fmt.Sprintf("%.0f s", floor.Seconds()), baseline: describe(usage(t, work, byBaseline)),
 		target: "1.5 x, under 1%", reached: ratio <= 1.5 && 100*ours.Throttled < ours.Calls,
 	}
 }
 
 func workers(t *testing.T, cloud bench.Cloud) []row {
 	work := fleetOf(cloud, bench.Shape{Cascade: true}, bench.Shape{})
-	ours, baseline := usage(t, work, byStep), usage(t, work, bench.Fleet.Baseline)
+	ours, baseline := usage(t, work, byStep), usage(t, work, byBaseline)
 	return []row{{
 		work: "1,000 machines by 50 workers, half cascading", measured: describe(ours),
 		floor: fmt.Sprintf("%.0f s", simulated(t, work.Floor).Seconds()), baseline: describe(baseline),
@@ -51,7 +51,7 @@ func batches(t *testing.T, cloud bench.Cloud) []row {
 		return nil
 	}
 	work := fleetOf(cloud, bench.Shape{Cascade: true, NoAddress: true})
-	ours, baseline := usage(t, work, bySweep), usage(t, work, bench.Fleet.Baseline)
+	ours, baseline := usage(t, work, bySweep), usage(t, work, byBaseline)
 	each := func(u bench.Usage) string {
 		return fmt.Sprintf("%.2f calls a machine, %.0f s", float64(u.Calls)/fleetSize, u.Time.Seconds())
 	}

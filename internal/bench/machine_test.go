@@ -29,7 +29,7 @@ func oneMachine(t *testing.T, cloud bench.Cloud) (rows []row) {
 		most := 0
 		for seed := range *seeds {
 			work := single(cloud, seed, shape)
-			u, b := usage(t, work, byStep), usage(t, work, bench.Fleet.Baseline)
+			u, b := usage(t, work, byStep), usage(t, work, byBaseline)
 			ours.Time, ours.Calls, most = ours.Time+u.Time, ours.Calls+u.Calls, max(most, u.Calls)
 			baseline.Time, baseline.Calls = baseline.Time+b.Time, baseline.Calls+b.Calls
 			floor += simulated(t, work.Floor)
@@ -127,7 +127,7 @@ func longShutdown(t *testing.T, cloud bench.Cloud) []row {
 	for seed := range *seeds {
 		// Around 17 minutes, so that no one poll is always the one that sees it.
 		takes := 17*time.Minute + time.Duration(seed-*seeds/2)*time.Minute/time.Duration(*seeds)
-		u := usage(t, single(cloud, seed, bench.Shape{Cascade: true}), func(fleet bench.Fleet, ctx context.Context) error {
+		u := usage(t, single(cloud, seed, bench.Shape{Cascade: true}), func(ctx context.Context, fleet bench.Fleet) error {
 			fleet.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.VM), Takes: takes})
 			var noticed time.Time
 			// Azure's and GCP's own limit is 10 minutes, after which force would end the wait.

@@ -80,18 +80,18 @@ func simulated[T any](t *testing.T, f func(context.Context) (T, error)) (result 
 }
 
 // usage stages the work, and measures one way to tear it down.
-func usage(t *testing.T, work bench.Work, tearDown func(bench.Fleet, context.Context) error) bench.Usage {
+func usage(t *testing.T, work bench.Work, tearDown func(context.Context, bench.Fleet) error) bench.Usage {
 	t.Helper()
 	return simulated(t, func(ctx context.Context) (bench.Usage, error) {
 		fleet, err := work.Stage(bench.Setup{})
 		if err != nil {
 			return bench.Usage{}, err
 		}
-		return bench.Measure(fleet, func() error { return tearDown(fleet, ctx) })
+		return bench.Measure(fleet, func() error { return tearDown(ctx, fleet) })
 	})
 }
 
-func byStep(fleet bench.Fleet, ctx context.Context) error { //nolint:revive // It has the shape of a method expression.
+func byStep(ctx context.Context, fleet bench.Fleet) error {
 	engine, err := fleet.Engine()
 	if err != nil {
 		return err
@@ -99,10 +99,12 @@ func byStep(fleet bench.Fleet, ctx context.Context) error { //nolint:revive // I
 	return fleet.Step(ctx, engine)
 }
 
-func bySweep(fleet bench.Fleet, ctx context.Context) error { //nolint:revive // It has the shape of a method expression.
+func bySweep(ctx context.Context, fleet bench.Fleet) error {
 	engine, err := fleet.Engine()
 	if err != nil {
 		return err
 	}
 	return fleet.Sweep(ctx, engine, func() {})
 }
+
+func byBaseline(ctx context.Context, fleet bench.Fleet) error { return fleet.Baseline(ctx) }

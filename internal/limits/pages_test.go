@@ -1,4 +1,4 @@
-// Package limits_test checks that no cloud's answers can keep a provider listing for ever.
+// Package limits_test checks that no cloud's answers can keep a provider reading for ever.
 package limits_test
 
 import (
@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
 	awsscenarios "github.com/machinegraph/machinegraph/internal/scenario/aws"
 	azurescenarios "github.com/machinegraph/machinegraph/internal/scenario/azure"
 	gcpscenarios "github.com/machinegraph/machinegraph/internal/scenario/gcp"
@@ -35,15 +36,14 @@ func (e *endless) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func TestAnEndlessListingIsRefused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it sends 120,000 requests through the SDKs")
-	}
-	for name, c := range map[string]struct {
-		page    string
-		owner   cleanup.Owner
-		connect func(context.Context, http.RoundTripper) (cleanup.Provider, error)
-	}{
+type cloud struct {
+	page    string
+	owner   cleanup.Owner
+	connect func(context.Context, http.RoundTripper) (cleanup.Provider, error)
+}
+
+func clouds() map[string]cloud {
+	return map[string]cloud{
 		"aws": {`<Response><nextToken>%[1]d</nextToken></Response>`, aws.MCMOwner("c"),
 			func(_ context.Context, cloud http.RoundTripper) (cleanup.Provider, error) {
 				return aws.New(awsscenarios.Config(cloud))
@@ -56,7 +56,16 @@ func TestAnEndlessListingIsRefused(t *testing.T) {
 			func(ctx context.Context, cloud http.RoundTripper) (cleanup.Provider, error) {
 				return gcp.New(ctx, gcpscenarios.Config(cloud))
 			}},
-	} {
+	}
+}
+
+func allButVMs() []graph.Kind { return []graph.Kind{graph.Disk, graph.NIC, graph.IP, aws.SpotRequest} }
+
+func TestAnEndlessListingIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it sends 30,000 requests through the SDKs")
+	}
+	for name, c := range clouds() {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				cloud := &endless{page: c.page}
@@ -64,7 +73,7 @@ func TestAnEndlessListingIsRefused(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				seen, err := provider.(cleanup.Lister).List(t.Context(), c.owner, nil)
+				seen, err := provider.(cleanup.Lister).List(t.Context(), c.owner, allButVMs())
 				if err == nil || !strings.Contains(err.Error(), "more than 10000 pages") || len(seen) > 0 {
 					t.Errorf("got %d resources and %v", len(seen), err)
 				}
