@@ -1,6 +1,7 @@
 package cloudsim
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -14,7 +15,7 @@ type Clock interface {
 
 // FastClock runs faster than the wall clock. Give the same one to a simulator
 // and to its client, and a three-minute wait can be watched in two seconds.
-// Tests do better with testing/synctest and no clock at all.
+// Tests do better with testing/synctest and no clock at all. The zero value is the wall clock.
 type FastClock struct {
 	start time.Time
 	speed float64
@@ -31,6 +32,9 @@ func NewFastClock(speed float64) *FastClock {
 
 // Now returns the simulated time.
 func (c *FastClock) Now() time.Time {
+	if c.speed == 0 {
+		return time.Now()
+	}
 	return c.start.Add(time.Duration(float64(time.Since(c.start)) * c.speed))
 }
 
@@ -39,7 +43,7 @@ func (c *FastClock) Sleep(ctx context.Context, d time.Duration) error {
 	if d <= 0 {
 		return ctx.Err()
 	}
-	timer := time.NewTimer(time.Duration(float64(d) / c.speed))
+	timer := time.NewTimer(time.Duration(float64(d) / cmp.Or(c.speed, 1)))
 	defer timer.Stop()
 	select {
 	case <-timer.C:

@@ -39,10 +39,3 @@ func TestSleepEndsWithItsContext(t *testing.T) {
 		}
 	})
 }
-
-func TestOnlyTheZeroSpanSelectsTheDefault(t *testing.T) {
-	usual := cloudsim.Exactly(time.Second)
-	if (cloudsim.Span{}).Or(usual) != usual || cloudsim.Instant().Or(usual) == usual {
-		t.Error("Or chose the wrong span")
-	}
-}

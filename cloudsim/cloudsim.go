@@ -10,6 +10,9 @@
 // Every latency and every chance derives from the seed, the call's operation,
 // its targets and its attempt number, never from the order of all calls. A run
 // therefore replays even though the client works in parallel.
+//
+// What a test seeds has its cloud's own names, such as Volume or PublicIP. The
+// Latencies and Staleness of every simulator use this package's verbs and kinds.
 package cloudsim
 
 import (
@@ -18,6 +21,7 @@ import (
 )
 
 // Cloud is what every simulator offers. It is safe for concurrent use.
+// It may gain methods: to implement it, embed a simulator.
 type Cloud interface {
 	// RoundTripper answers a request in process; nothing reaches a network.
 	http.RoundTripper
@@ -53,17 +57,23 @@ type Span struct {
 	Min, Max time.Duration
 }
 
-// Exactly returns the span that always gives d.
-func Exactly(d time.Duration) Span { return Span{Min: d, Max: d} }
+// Exactly returns the span that always gives d. For zero that is [Instant].
+func Exactly(d time.Duration) Span {
+	if d <= 0 {
+		return Instant()
+	}
+	return Span{Min: d, Max: d}
+}
 
 // Instant returns a span that takes no time and, unlike the zero Span, does not
 // select a default.
-func Instant() Span { return Exactly(-1) }
+func Instant() Span { return Span{Min: -1, Max: -1} }
 
-// Or returns s, or fallback if s is the zero Span.
-func (s Span) Or(fallback Span) Span {
-	if s == (Span{}) {
-		return fallback
-	}
-	return s
-}
+// Eviction is what becomes of a VM that the cloud takes away, for a simulator's Evict.
+type Eviction string
+
+// The evictions.
+const (
+	EvictStop   Eviction = "stop" // on Azure, deallocate
+	EvictDelete Eviction = "delete"
+)

@@ -72,8 +72,10 @@ func Internal() *Failure { return &Failure{Cause: CauseInternal} }
 // NoCapacity is the cloud's answer to a create for which it has no hardware.
 func NoCapacity() *Failure { return &Failure{Cause: CauseCapacity} }
 
-// Match selects calls. It must not use the simulator.
+// Match selects calls. Nil selects all of them. It must not use the simulator.
 type Match func(Call) bool
+
+func (m Match) selects(c Call) bool { return m == nil || m(c) }
 
 // On matches calls with this verb and, if any kinds are given, one of them.
 func On(verb Verb, kinds ...Kind) Match {
@@ -116,16 +118,16 @@ func Chance(p float64) Match {
 // All matches the calls that every one of matches does.
 func All(matches ...Match) Match {
 	return func(c Call) bool {
-		return !slices.ContainsFunc(matches, func(m Match) bool { return !m(c) })
+		return !slices.ContainsFunc(matches, func(m Match) bool { return !m.selects(c) })
 	}
 }
 
 // Any matches the calls that at least one of matches does.
 func Any(matches ...Match) Match {
 	return func(c Call) bool {
-		return slices.ContainsFunc(matches, func(m Match) bool { return m(c) })
+		return slices.ContainsFunc(matches, func(m Match) bool { return m.selects(c) })
 	}
 }
 
 // Not matches the calls that m does not.
-func Not(m Match) Match { return func(c Call) bool { return !m(c) } }
+func Not(m Match) Match { return func(c Call) bool { return !m.selects(c) } }

@@ -21,6 +21,9 @@ type Server struct {
 // Serve starts a server on address, which must be a loopback IP and a port: a
 // simulator checks no credentials. The empty address means a free port on 127.0.0.1.
 func Serve(cloud http.Handler, address string) (*Server, error) {
+	if cloud == nil { // It would mean http.DefaultServeMux.
+		return nil, errors.New("cloudsim: no simulator to serve")
+	}
 	if address == "" {
 		address = "127.0.0.1:0"
 	}
@@ -48,6 +51,9 @@ func Serve(cloud http.Handler, address string) (*Server, error) {
 
 // Close stops the server and breaks its connections.
 func (s *Server) Close() error {
+	if s == nil || s.http == nil {
+		return nil
+	}
 	err := s.http.Close()
 	return errors.Join(err, <-s.done)
 }

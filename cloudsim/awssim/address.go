@@ -97,7 +97,7 @@ func (c *cloud) addressHolder(call cloudsim.Call, id string) (*networkInterface,
 	if err != nil {
 		return nil, err
 	}
-	if len(i.interfaces) > 1 && !c.staging {
+	if len(i.interfaces) > 1 && !c.kernel.Staging() {
 		return nil, refusal("InvalidInstanceID", "There are multiple interfaces attached to instance '%s'. Please specify an interface ID for the operation instead.", id)
 	}
 	return i.interfaceAt(0, 0), i.checkSettled(codeInstanceState)

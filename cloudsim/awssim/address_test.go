@@ -28,10 +28,10 @@ func TestReleaseWhileAssociated(t *testing.T) {
 }
 
 func TestReleaseTripsOverTheDeletedInterface(t *testing.T) {
-	bothWays(t, "ReleaseIgnoresDeletedInterface", awssim.Config{Staleness: awssim.Staleness{Address: cloudsim.Exactly(time.Minute)}}, func(w world, on bool) {
+	bothWays(t, "ReleaseIgnoresDeletedInterface", awssim.Config{Staleness: awssim.Staleness{IPHolder: cloudsim.Exactly(time.Minute)}}, func(w world, on bool) {
 		vm := w.add(awssim.Instance{})
 		id := must(w.sim.AddAddress(awssim.Address{Name: "a", Holder: vm})).ID
-		w.equal("evict", w.sim.Evict(vm, awssim.EvictDelete), nil)
+		w.equal("evict", w.sim.Evict(vm, cloudsim.EvictDelete), nil)
 		w.equal("disassociated", w.address(id).AssociationId == nil, true)
 		w.equal("release", w.release(id), either(on, "", "InvalidNetworkInterfaceID.NotFound"))
 		w.left(either(on, nil, []string{"ip/a"})...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/internal/kernel"
 )
 
 // The scope of a simulator whose Config names none.
@@ -35,13 +36,13 @@ type Config struct {
 
 // Latencies say how long the cloud's work takes. A zero span selects the default.
 type Latencies struct {
-	// Launch is the time in pending: 10 to 30 s.
-	Launch cloudsim.Span
+	// CreateVM is the time in pending: 10 to 30 s.
+	CreateVM cloudsim.Span
 	// BlockDevices is how long a pending instance has no volumes: 1 to 5 s.
 	BlockDevices cloudsim.Span
-	// Shutdown is the time in shutting-down or stopping: 55 to 130 s.
-	Shutdown cloudsim.Span
-	// PowerOff replaces Shutdown if the instance is stopped or the call has SkipOsShutdown: 3 to 15 s.
+	// DeleteVM is the time in shutting-down or stopping: 55 to 130 s.
+	DeleteVM cloudsim.Span
+	// PowerOff replaces DeleteVM if the instance is stopped or the call has SkipOsShutdown: 3 to 15 s.
 	PowerOff cloudsim.Span
 	// ForceTimeout is how long Force lets a shutdown go on: 1 to 2 min.
 	ForceTimeout cloudsim.Span
@@ -51,10 +52,10 @@ type Latencies struct {
 	Release cloudsim.Span
 	// Replace is how long a spot request or an Auto Scaling group takes to react: 45 to 75 s.
 	Replace cloudsim.Span
-	// CreateVolume is the time in creating: 2 to 6 s.
-	CreateVolume cloudsim.Span
-	// DeleteVolume is the time in deleting: 2 to 20 s.
-	DeleteVolume cloudsim.Span
+	// CreateDisk is the time in creating: 2 to 6 s.
+	CreateDisk cloudsim.Span
+	// DeleteDisk is the time in deleting: 2 to 20 s.
+	DeleteDisk cloudsim.Span
 	// Attach is the time in attaching: 1 to 4 s.
 	Attach cloudsim.Span
 	// Detach is the time in detaching: 5 to 10 s.
@@ -63,16 +64,16 @@ type Latencies struct {
 
 // Staleness says how far answers trail the truth. A zero span selects the default.
 type Staleness struct {
-	// New is how long calls deny that a new resource exists: 0 to 3 s. For half
+	// ReadMissesNew is how long calls deny that a new resource exists: 0 to 3 s. For half
 	// as long again, every other call still does.
-	New cloudsim.Span
-	// Search is how much longer filters miss a new resource or a new tag: 0 to 10 s.
-	Search cloudsim.Span
+	ReadMissesNew cloudsim.Span
+	// ListMissesNew is how much longer filters miss a new resource or a new tag: 0 to 10 s.
+	ListMissesNew cloudsim.Span
 	// Change is how long reads show the state before a change: 0 to 2 s.
 	Change cloudsim.Span
-	// Address is how long ReleaseAddress trips over the deleted interface that
+	// IPHolder is how long ReleaseAddress trips over the deleted interface that
 	// had the address: 0 to 10 s.
-	Address cloudsim.Span
+	IPHolder cloudsim.Span
 	// Terminated is how long a terminated instance stays listed: 40 to 60 min.
 	// It loses its tags half way.
 	Terminated cloudsim.Span
@@ -84,29 +85,26 @@ type Staleness struct {
 func (c Config) withDefaults() Config {
 	c.Region = cmp.Or(c.Region, DefaultRegion)
 	c.Subnets = maps.Clone(c.Subnets)
-	fill := func(span *cloudsim.Span, low, high time.Duration) {
-		*span = span.Or(cloudsim.Span{Min: low, Max: high})
-	}
 	l, s := &c.Latencies, &c.Staleness
-	fill(&l.Launch, 10*time.Second, 30*time.Second)
-	fill(&l.BlockDevices, time.Second, 5*time.Second)
+	kernel.Default(&l.CreateVM, 10*time.Second, 30*time.Second)
+	kernel.Default(&l.BlockDevices, time.Second, 5*time.Second)
 	// Shutdown and Detach were measured for aws/karpenter-provider-aws#6336. The rest are assumptions.
-	fill(&l.Shutdown, 55*time.Second, 130*time.Second)
-	fill(&l.Detach, 5*time.Second, 10*time.Second)
-	fill(&l.PowerOff, 3*time.Second, 15*time.Second)
-	fill(&l.ForceTimeout, time.Minute, 2*time.Minute)
-	fill(&l.StuckShutdown, 2*time.Hour, 4*time.Hour)
-	fill(&l.Release, 0, 8*time.Second)
-	fill(&l.Replace, 45*time.Second, 75*time.Second)
-	fill(&l.CreateVolume, 2*time.Second, 6*time.Second)
-	fill(&l.DeleteVolume, 2*time.Second, 20*time.Second)
-	fill(&l.Attach, time.Second, 4*time.Second)
-	fill(&s.New, 0, 3*time.Second)
-	fill(&s.Search, 0, 10*time.Second)
-	fill(&s.Change, 0, 2*time.Second)
-	fill(&s.Address, 0, 10*time.Second)
-	fill(&s.Terminated, 40*time.Minute, time.Hour)
-	fill(&s.Unlisted, time.Hour, 3*time.Hour)
+	kernel.Default(&l.DeleteVM, 55*time.Second, 130*time.Second)
+	kernel.Default(&l.Detach, 5*time.Second, 10*time.Second)
+	kernel.Default(&l.PowerOff, 3*time.Second, 15*time.Second)
+	kernel.Default(&l.ForceTimeout, time.Minute, 2*time.Minute)
+	kernel.Default(&l.StuckShutdown, 2*time.Hour, 4*time.Hour)
+	kernel.Default(&l.Release, 0, 8*time.Second)
+	kernel.Default(&l.Replace, 45*time.Second, 75*time.Second)
+	kernel.Default(&l.CreateDisk, 2*time.Second, 6*time.Second)
+	kernel.Default(&l.DeleteDisk, 2*time.Second, 20*time.Second)
+	kernel.Default(&l.Attach, time.Second, 4*time.Second)
+	kernel.Default(&s.ReadMissesNew, 0, 3*time.Second)
+	kernel.Default(&s.ListMissesNew, 0, 10*time.Second)
+	kernel.Default(&s.Change, 0, 2*time.Second)
+	kernel.Default(&s.IPHolder, 0, 10*time.Second)
+	kernel.Default(&s.Terminated, 40*time.Minute, time.Hour)
+	kernel.Default(&s.Unlisted, time.Hour, 3*time.Hour)
 	return c
 }
 

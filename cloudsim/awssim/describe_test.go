@@ -92,7 +92,7 @@ func TestImpairedZone(t *testing.T) {
 }
 
 func TestTags(t *testing.T) {
-	simulate(t, awssim.Config{Staleness: awssim.Staleness{Search: cloudsim.Exactly(time.Minute)}}, func(w world) {
+	simulate(t, awssim.Config{Staleness: awssim.Staleness{ListMissesNew: cloudsim.Exactly(time.Minute)}}, func(w world) {
 		id := w.add(awssim.Instance{Name: "m"})
 		tag := func(key string) string {
 			return code(w.ec2.CreateTags(w.Context(), &ec2.CreateTagsInput{Resources: []string{id}, Tags: []types.Tag{{Key: &key, Value: aws.String("v")}}}))

@@ -1,6 +1,7 @@
 package awssim_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -46,7 +47,9 @@ type world struct {
 func simulate(t *testing.T, config awssim.Config, test func(world)) {
 	t.Helper()
 	s := &config.Staleness
-	s.New, s.Search, s.Change = s.New.Or(cloudsim.Instant()), s.Search.Or(cloudsim.Instant()), s.Change.Or(cloudsim.Instant())
+	for _, span := range []*cloudsim.Span{&s.ReadMissesNew, &s.ListMissesNew, &s.Change} {
+		*span = cmp.Or(*span, cloudsim.Instant())
+	}
 	synctest.Test(t, func(t *testing.T) {
 		sim := awssim.New(config)
 		test(world{t, sim, newClient(awssim.Endpoint, sim)})

@@ -75,7 +75,7 @@ func (c *cloud) startInstances(r *request) handler {
 		}
 		return c.changeStates(instances, func(i *instance) {
 			if i.state == Stopped {
-				c.start(i, x.Takes(c.Latencies.Launch), x.FailOperation)
+				c.start(i, x.Takes(c.Latencies.CreateVM), x.FailOperation)
 			}
 		}), nil
 	}

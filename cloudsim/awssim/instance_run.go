@@ -42,7 +42,7 @@ func (c *cloud) runInstances(r *request) handler {
 		for range count {
 			i := c.launch(b, reservation)
 			i.tokenKey, reservation = token.key(scope), i.reservation
-			c.boot(i, x.Takes(c.Latencies.Launch), x.FailOperation)
+			c.boot(i, x.Takes(c.Latencies.CreateVM), x.FailOperation)
 			made = append(made, i)
 		}
 		c.remember(token, scope, made...)

@@ -52,9 +52,9 @@ func (c *cloud) shutdownTime(x kernel.Exchange, i *instance, h haste) time.Durat
 	case h.force && (i.state == ShuttingDown || i.state == Stopping):
 		return x.Takes(c.Latencies.ForceTimeout)
 	case h.force:
-		return min(x.Takes(c.Latencies.Shutdown), x.Takes(c.Latencies.ForceTimeout))
+		return min(x.Takes(c.Latencies.DeleteVM), x.Takes(c.Latencies.ForceTimeout))
 	}
-	return x.Takes(c.Latencies.Shutdown)
+	return x.Takes(c.Latencies.DeleteVM)
 }
 
 // terminateInstances follows api_op_TerminateInstances.go in

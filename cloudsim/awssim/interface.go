@@ -156,7 +156,7 @@ func (c *cloud) removeInterface(n *networkInterface, by cloudsim.Agent) {
 	if a := n.address; a != nil {
 		c.disassociate(a)
 		a.lostInterface = n.id
-		a.lostUntil = c.kernel.Now().Add(c.kernel.Scale(c.kernel.Draw(c.Staleness.Address, "lost interface", n.id)))
+		a.lostUntil = c.kernel.Now().Add(c.kernel.Scale(c.kernel.Draw(c.Staleness.IPHolder, "lost interface", n.id)))
 	}
 	if n.attachment != nil {
 		c.unplugInterface(n)

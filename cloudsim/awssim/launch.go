@@ -108,5 +108,5 @@ func (c *cloud) run(i *instance) {
 // replace launches a successor in the background.
 func (c *cloud) replace(b blueprint) {
 	i := c.launch(b, "")
-	c.boot(i, c.kernel.Draw(c.Latencies.Launch, "launch", i.id), nil)
+	c.boot(i, c.kernel.Draw(c.Latencies.CreateVM, "launch", i.id), nil)
 }

@@ -58,7 +58,7 @@ func TestTimesTellWhatCameWithTheInstance(t *testing.T) {
 }
 
 func TestYoungInstanceIsDeniedThenFlickersThenSearchable(t *testing.T) {
-	stale := awssim.Staleness{New: cloudsim.Exactly(30 * time.Second), Search: cloudsim.Exactly(time.Minute)}
+	stale := awssim.Staleness{ReadMissesNew: cloudsim.Exactly(30 * time.Second), ListMissesNew: cloudsim.Exactly(time.Minute)}
 	bothWays(t, "PromptClientTokenFilter", awssim.Config{Staleness: stale}, func(w world, on bool) {
 		input := launchOf("m")
 		input.ClientToken = aws.String("token")

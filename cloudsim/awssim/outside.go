@@ -10,40 +10,31 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
-// Eviction is what becomes of an instance that the cloud takes away.
-type Eviction string
-
-// The evictions.
-const (
-	EvictStop   Eviction = "stop"
-	EvictDelete Eviction = "delete"
-)
-
 // Evict stops or terminates an instance, whatever its protections, as a spot
 // interruption or a shutdown from inside does. Like the other events from
 // outside it is complete on return, cascades included, and reads see it at once.
-func (s *Sim) Evict(instanceID string, how Eviction) error {
-	return s.stage("evicting "+instanceID, func(c *cloud) error {
+func (s *Sim) Evict(instanceID string, how cloudsim.Eviction) error {
+	return s.stage.Change("evicting "+instanceID, func(c *cloud) error {
 		i, err := find[*instance](c, cloudsim.Call{}, cloudsim.VM, instanceID)
 		switch {
 		case err != nil:
 			return err
-		case how != EvictStop && how != EvictDelete:
+		case how != cloudsim.EvictStop && how != cloudsim.EvictDelete:
 			return fmt.Errorf("there is no eviction %q", how)
-		case i.state == Terminated || how == EvictStop && i.state != Running:
+		case i.state == Terminated || how == cloudsim.EvictStop && i.state != Running:
 			return fmt.Errorf("it is %s", i.state)
-		case how == EvictStop && i.blueprint.Spot == OneTime:
+		case how == cloudsim.EvictStop && i.blueprint.Spot == OneTime:
 			return errors.New("the instance of a one-time spot request cannot be stopped")
 		}
 		switch {
 		case i.spot == nil:
 			i.reason = stateReason("Client.InstanceInitiatedShutdown", "Instance initiated shutdown")
-		case how == EvictStop:
+		case how == cloudsim.EvictStop:
 			i.reason = stateReason("Server.SpotInstanceShutdown", "Spot instance shutdown")
 		default:
 			i.reason = stateReason("Server.SpotInstanceTermination", "Spot instance termination")
 		}
-		if how == EvictStop {
+		if how == cloudsim.EvictStop {
 			c.halt(i)
 			return nil
 		}
@@ -55,7 +46,7 @@ func (s *Sim) Evict(instanceID string, how Eviction) error {
 
 // AttachVolume attaches a volume now, as a CSI driver does, and returns it.
 func (s *Sim) AttachVolume(instanceID string, spec VolumeAttachment) (cloudsim.Resource, error) {
-	return s.seed("attaching a volume to "+instanceID, 0, func(c *cloud) (resource, error) {
+	return s.stage.Add("attaching a volume to "+instanceID, 0, func(c *cloud) (resource, error) {
 		i, err := find[*instance](c, cloudsim.Call{}, cloudsim.VM, instanceID)
 		if err != nil {
 			return nil, err
@@ -74,7 +65,7 @@ func (s *Sim) AttachVolume(instanceID string, spec VolumeAttachment) (cloudsim.R
 
 // AttachNetworkInterface attaches an interface now, as the VPC CNI does, and returns it.
 func (s *Sim) AttachNetworkInterface(instanceID string, spec InterfaceAttachment) (cloudsim.Resource, error) {
-	return s.seed("attaching an interface to "+instanceID, 0, func(c *cloud) (resource, error) {
+	return s.stage.Add("attaching an interface to "+instanceID, 0, func(c *cloud) (resource, error) {
 		i, err := find[*instance](c, cloudsim.Call{}, cloudsim.VM, instanceID)
 		if err != nil {
 			return nil, err
@@ -93,7 +84,7 @@ func (s *Sim) AttachNetworkInterface(instanceID string, spec InterfaceAttachment
 // AssociateAddress gives an address to an interface, or to an instance's primary
 // one, taking it from whoever has it.
 func (s *Sim) AssociateAddress(allocationID, holderID string) error {
-	return s.stage("associating "+allocationID, func(c *cloud) error {
+	return s.stage.Change("associating "+allocationID, func(c *cloud) error {
 		a, err := find[*address](c, cloudsim.Call{}, cloudsim.IP, allocationID)
 		n, holderErr := c.addressHolder(cloudsim.Call{}, holderID)
 		if err := cmp.Or(err, holderErr); err != nil {
@@ -106,7 +97,7 @@ func (s *Sim) AssociateAddress(allocationID, holderID string) error {
 
 // Detach frees a volume, an interface or an address of all its holders.
 func (s *Sim) Detach(id string) error {
-	return s.stage("detaching "+id, func(c *cloud) error {
+	return s.stage.Change("detaching "+id, func(c *cloud) error {
 		switch r := c.resources[id].(type) {
 		case *volume:
 			for _, a := range r.attachments {
@@ -139,7 +130,7 @@ func (s *Sim) Detach(id string) error {
 // ImpairZone makes DescribeInstances fail if it names an instance in the zone,
 // or none at all, until restore is called. Other calls still work.
 func (s *Sim) ImpairZone(zone string) (restore func()) {
-	c := s.cloud
+	c := s.stage.State
 	c.kernel.Do(func() { c.impaired[zone]++ })
 	return sync.OnceFunc(func() {
 		c.kernel.Do(func() {

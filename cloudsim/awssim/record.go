@@ -35,7 +35,7 @@ func (r *record) base() *record { return r }
 // newRecord starts a resource. Its ID derives from key and its tags.
 func (c *cloud) newRecord(prefix, key string, tags map[string]string, created time.Time) record {
 	r := record{id: c.freshID(prefix, key+fmt.Sprint(tags)), created: created, tags: map[string]tagXML{}}
-	r.visibility = c.newVisibility(c.kernel.Draw(c.lag(c.Staleness.New), "new", r.id), r.id)
+	r.visibility = c.newVisibility(c.kernel.Draw(c.lag(c.Staleness.ReadMissesNew), "new", r.id), r.id)
 	for key, value := range tags {
 		r.tags[key] = tagXML{Key: key, Value: value}
 	}

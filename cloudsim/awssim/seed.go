@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
@@ -15,7 +14,7 @@ import (
 // AddInstance puts an instance in the cloud, with its children. Like all seeding
 // it takes no time, reads see it at once, and an error leaves nothing behind.
 func (s *Sim) AddInstance(spec Instance) (cloudsim.Resource, error) {
-	return s.seed("instance "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
+	return s.stage.Add("instance "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
 		b := blueprintOf(spec)
 		if err := checkSeed(b.Instance); err != nil {
 			return nil, err
@@ -76,7 +75,7 @@ func checkSeed(spec Instance) error {
 func (c *cloud) bringTo(i *instance, state State, remaining time.Duration) {
 	if state == Pending {
 		i.publish(c)
-		c.boot(i, cmp.Or(remaining, c.kernel.Draw(c.Latencies.Launch, "launch", i.id)), nil)
+		c.boot(i, cmp.Or(remaining, c.kernel.Draw(c.Latencies.CreateVM, "launch", i.id)), nil)
 		return
 	}
 	c.makeVolumes(i)
@@ -85,7 +84,7 @@ func (c *cloud) bringTo(i *instance, state State, remaining time.Duration) {
 		return
 	}
 	i.reason = c.userInitiated()
-	remaining = cmp.Or(remaining, c.kernel.Draw(c.Latencies.Shutdown, "shutdown", i.id))
+	remaining = cmp.Or(remaining, c.kernel.Draw(c.Latencies.DeleteVM, "shutdown", i.id))
 	switch state {
 	case Stopping:
 		c.stop(i, remaining, false)
@@ -101,7 +100,7 @@ func (c *cloud) bringTo(i *instance, state State, remaining time.Duration) {
 
 // AddVolume puts an available volume in the cloud.
 func (s *Sim) AddVolume(spec Volume) (cloudsim.Resource, error) {
-	return s.seed("volume "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
+	return s.stage.Add("volume "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
 		spec.Zone, err = c.zone(spec.Zone, "")
 		if err := cmp.Or(err, c.checkVolume(spec)); err != nil {
 			return nil, err
@@ -114,7 +113,7 @@ func (s *Sim) AddVolume(spec Volume) (cloudsim.Resource, error) {
 
 // AddNetworkInterface puts a network interface in the cloud.
 func (s *Sim) AddNetworkInterface(spec NetworkInterface) (cloudsim.Resource, error) {
-	return s.seed("network interface "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
+	return s.stage.Add("network interface "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
 		spec.Zone, err = c.zone(spec.Zone, spec.Subnet)
 		if err := cmp.Or(err, c.checkTags(named(spec.Name, spec.Tags), nil)); err != nil {
 			return nil, err
@@ -131,7 +130,7 @@ func (s *Sim) AddNetworkInterface(spec NetworkInterface) (cloudsim.Resource, err
 
 // AddAddress puts an Elastic IP in the cloud. Its ID is the allocation ID.
 func (s *Sim) AddAddress(spec Address) (cloudsim.Resource, error) {
-	return s.seed("address "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
+	return s.stage.Add("address "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
 		if err := c.checkTags(named(spec.Name, spec.Tags), nil); err != nil {
 			return nil, err
 		}
@@ -149,18 +148,4 @@ func (s *Sim) AddAddress(spec Address) (cloudsim.Resource, error) {
 		c.associate(a, n)
 		return a, nil
 	})
-}
-
-func (s *Sim) seed(what string, age time.Duration, add func(*cloud) (resource, error)) (described cloudsim.Resource, err error) {
-	err = s.stage(strings.TrimSpace(what), func(c *cloud) error {
-		if age < 0 {
-			return errors.New("its Age is negative")
-		}
-		r, err := add(c)
-		if err == nil {
-			described, _ = r.describe()
-		}
-		return err
-	})
-	return described, err
 }

@@ -14,7 +14,7 @@ func TestSeededStatesMoveOn(t *testing.T) {
 		awssim.Running: awssim.Running, awssim.Stopped: awssim.Stopped, awssim.Terminated: awssim.Terminated,
 	} {
 		long := cloudsim.Exactly(time.Minute)
-		simulate(t, awssim.Config{Staleness: awssim.Staleness{New: long, Search: long, Change: long}}, func(w world) {
+		simulate(t, awssim.Config{Staleness: awssim.Staleness{ReadMissesNew: long, ListMissesNew: long, Change: long}}, func(w world) {
 			id := w.add(awssim.Instance{Name: "m", State: from, Remaining: 10 * time.Minute})
 			w.equal("found at once", w.search(where("tag:Name", "m")), []string{id})
 			time.Sleep(9 * time.Minute)

@@ -47,7 +47,7 @@ func (c *cloud) end(i *instance) {
 // releaseChild lets a child outlast its instance for a moment:
 // gardener/machine-controller-manager-provider-aws#208.
 func (c *cloud) releaseChild(id string, release func()) {
-	if c.staging || c.Switches.ChildrenGoWithInstance {
+	if c.kernel.Staging() || c.Switches.ChildrenGoWithInstance {
 		release()
 		return
 	}

@@ -8,8 +8,6 @@
 package awssim
 
 import (
-	"fmt"
-
 	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/internal/kernel"
 )
@@ -24,10 +22,10 @@ const SpotRequest cloudsim.Kind = "spot-request"
 
 const accountID = "123456789012"
 
-// Sim is a simulated region. It is safe for concurrent use.
+// Sim is a simulated region. Make one with [New]. It is safe for concurrent use.
 type Sim struct {
 	cloudsim.Cloud
-	cloud *cloud
+	stage kernel.Stage[*cloud, resource]
 }
 
 // New returns an empty region.
@@ -48,7 +46,11 @@ func New(config Config) *Sim {
 	c.interfaces = newCatalog(c, cloudsim.NIC, "network-interface-id", interfaceFilters())
 	c.addresses = newCatalog(c, cloudsim.IP, "allocation-id", addressFilters())
 	c.spotRequests = newCatalog(c, SpotRequest, "spot-instance-request-id", spotFilters())
-	return &Sim{Cloud: c.kernel.Cloud(), cloud: c}
+	describe := func(r resource) cloudsim.Resource {
+		described, _ := r.describe()
+		return described
+	}
+	return &Sim{Cloud: c.kernel.Cloud(), stage: kernel.NewStage(c.kernel, "awssim", c, describe)}
 }
 
 // cloud is the state of a region, and its kernel.Protocol.
@@ -71,10 +73,6 @@ type cloud struct {
 	interfaces   *catalog[interfaceXML]
 	addresses    *catalog[addressXML]
 	spotRequests *catalog[spotRequestXML]
-
-	// staging is set while the test itself changes the cloud. Reads see such
-	// changes at once.
-	staging bool
 }
 
 // Resources implements kernel.Protocol.
@@ -88,23 +86,9 @@ func (c *cloud) Resources() []cloudsim.Resource {
 	return all
 }
 
-// stage runs a change that the test makes.
-func (s *Sim) stage(what string, change func(*cloud) error) (err error) {
-	c := s.cloud
-	c.kernel.Do(func() {
-		c.staging = true
-		err = change(c)
-		c.staging = false
-	})
-	if err != nil {
-		return fmt.Errorf("awssim: %s: %w", what, err)
-	}
-	return nil
-}
-
 // lag returns span, or no time at all for a change that the test makes.
 func (c *cloud) lag(span cloudsim.Span) cloudsim.Span {
-	if c.staging {
+	if c.kernel.Staging() {
 		return cloudsim.Instant()
 	}
 	return span

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 )
 
@@ -46,7 +47,7 @@ func TestCancelTerminatesAStoppedInstance(t *testing.T) {
 	bothWays(t, "RepeatedSpotCancelFails", awssim.Config{}, func(w world, on bool) {
 		id := w.add(awssim.Instance{Name: "m", Spot: awssim.Persistent})
 		request := w.truth(awssim.SpotRequest, "m").ID
-		w.equal("evict", w.sim.Evict(id, awssim.EvictStop), nil)
+		w.equal("evict", w.sim.Evict(id, cloudsim.EvictStop), nil)
 		w.equal("request", w.spotState(request), "disabled")
 		w.cancel(request)
 		w.equal("repeat", w.cancel(request), either(on, "IncorrectSpotRequestState", ""))
@@ -60,7 +61,7 @@ func TestOneTimeRequestCloses(t *testing.T) {
 		id := w.add(awssim.Instance{Name: "m", Spot: awssim.OneTime})
 		w.left("disk/m", "nic/m", "vm/m")
 		w.equal("stop", code(w.ec2.StopInstances(w.Context(), &ec2.StopInstancesInput{InstanceIds: []string{id}})), "UnsupportedOperation")
-		w.equal("evict", w.sim.Evict(id, awssim.EvictDelete), nil)
+		w.equal("evict", w.sim.Evict(id, cloudsim.EvictDelete), nil)
 		w.equal("request", w.spotState(*w.instance(id).SpotInstanceRequestId), "closed")
 		time.Sleep(10 * time.Minute)
 		w.left()

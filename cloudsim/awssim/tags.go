@@ -62,7 +62,7 @@ func (c *cloud) checkTags(tags map[string]string, existing map[string]tagXML) er
 		switch reserved := strings.HasPrefix(key, reservedTagPrefix); {
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(tags[key]) > 256:
 			return refusal(codeInvalidValue, "Tag '%s' needs a key of 1 to 128 characters and a value of at most 256", key)
-		case reserved && !c.staging:
+		case reserved && !c.kernel.Staging():
 			return reservedTag()
 		case !reserved:
 			count++

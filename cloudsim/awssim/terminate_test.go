@@ -39,7 +39,7 @@ func TestTerminatedInstanceFades(t *testing.T) {
 }
 
 func TestChildrenOutliveTheInstance(t *testing.T) {
-	config := awssim.Config{Latencies: awssim.Latencies{Shutdown: cloudsim.Exactly(time.Minute), Release: cloudsim.Exactly(time.Minute)}}
+	config := awssim.Config{Latencies: awssim.Latencies{DeleteVM: cloudsim.Exactly(time.Minute), Release: cloudsim.Exactly(time.Minute)}}
 	bothWays(t, "ChildrenGoWithInstance", config, func(w world, on bool) {
 		w.terminate(w.add(awssim.Instance{Name: "m"}))
 		time.Sleep(90 * time.Second)

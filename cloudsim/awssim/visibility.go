@@ -26,13 +26,13 @@ func (c *cloud) newVisibility(hidden time.Duration, id string) visibility {
 
 // searchableAt returns when filters will match what is written now.
 func (c *cloud) searchableAt(key string) time.Time {
-	return c.kernel.Now().Add(c.kernel.Scale(c.kernel.Draw(c.lag(c.Staleness.Search), "search", key)))
+	return c.kernel.Now().Add(c.kernel.Scale(c.kernel.Draw(c.lag(c.Staleness.ListMissesNew), "search", key)))
 }
 
 func (c *cloud) sees(call cloudsim.Call, id string, v visibility) bool {
 	now := c.kernel.Now()
 	switch {
-	case c.staging || !now.Before(v.alwaysSeenAt):
+	case c.kernel.Staging() || !now.Before(v.alwaysSeenAt):
 		return true
 	case now.Before(v.firstSeenAt):
 		return false

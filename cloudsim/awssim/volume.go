@@ -160,10 +160,10 @@ func (c *cloud) releaseVolume(a *volumeAttachment) {
 	switch {
 	case !a.cascade || len(v.attachments) > 0:
 		v.publish(c)
-	case c.staging:
+	case c.kernel.Staging():
 		c.removeVolume(v, cloudsim.ByCascade)
 	default:
-		c.startDeleting(v, c.kernel.Draw(c.Latencies.DeleteVolume, "cascade", v.id), func() { c.removeVolume(v, cloudsim.ByCascade) })
+		c.startDeleting(v, c.kernel.Draw(c.Latencies.DeleteDisk, "cascade", v.id), func() { c.removeVolume(v, cloudsim.ByCascade) })
 	}
 }
 

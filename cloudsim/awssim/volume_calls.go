@@ -35,7 +35,7 @@ func (c *cloud) createVolume(r *request) handler {
 		v := c.newVolume(spec, "", c.kernel.Now())
 		c.remember(token, "", v)
 		c.setVolumeState(v, creating)
-		c.then(&v.record, x.Takes(c.Latencies.CreateVolume), func() {
+		c.then(&v.record, x.Takes(c.Latencies.CreateDisk), func() {
 			if x.FailOperation != nil {
 				c.setVolumeState(v, broken)
 			} else {
@@ -67,7 +67,7 @@ func (c *cloud) deleteVolume(r *request) handler {
 			return nil, refusal(codeIncorrectState, "The volume '%s' is '%s'.", id, v.state)
 		}
 		before := v.state
-		c.startDeleting(v, x.Takes(c.Latencies.DeleteVolume), func() {
+		c.startDeleting(v, x.Takes(c.Latencies.DeleteDisk), func() {
 			if x.FailOperation != nil {
 				c.setVolumeState(v, before)
 			} else {

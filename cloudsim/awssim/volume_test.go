@@ -64,7 +64,7 @@ func TestRootDetachesOnlyWhenStopped(t *testing.T) {
 		vm := w.add(awssim.Instance{Name: "m"})
 		root := w.truth(cloudsim.Disk, "m").ID
 		w.equal("running", w.detachVolume(root, vm, true), either(on, notPermitted, "IncorrectState"))
-		w.equal("stop", w.sim.Evict(vm, awssim.EvictStop), nil)
+		w.equal("stop", w.sim.Evict(vm, cloudsim.EvictStop), nil)
 		w.equal("stopped", w.detachVolume(root, vm, false), "")
 	})
 }

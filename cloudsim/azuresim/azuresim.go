@@ -28,7 +28,7 @@ const Endpoint = "https://management.azure.invalid"
 // groups out.
 const ResourceGroup cloudsim.Kind = "resource-group"
 
-// Sim is one simulated subscription. It is safe for concurrent use.
+// Sim is one simulated subscription. Make one with [New]. It is safe for concurrent use.
 //
 // Its methods refer to a resource by its full ARM ID or, in the resource group
 // of the [Config], by its name.

@@ -58,7 +58,7 @@ func (c *cloud) letGoOfDisk(v *vm, l diskLink, end ending) {
 		release()
 	default:
 		// managedBy outlives the VM: kubernetes-sigs/azuredisk-csi-driver, pkg/azuredisk/azure_controller_common.go.
-		c.later(c.config.Latencies.DiskRelease, &d.record, "release", release)
+		c.later(c.config.Staleness.DiskHolder, &d.record, "release", release)
 	}
 }
 
@@ -73,7 +73,7 @@ func (c *cloud) removeNIC(n *nic, by cloudsim.Agent) {
 		case config.option == optionDelete && (by == cloudsim.ByCascade || !c.config.Switches.IPSurvivesNICDelete):
 			c.cascade(&ip.record, c.cascadeLag(), func() { c.remove(ip, cloudsim.ByCascade, false) }, ip.release)
 		default: // transformerlab/transformerlab-app#2343
-			c.later(c.config.Latencies.IPRelease, &ip.record, "release", ip.release)
+			c.later(c.config.Staleness.IPHolder, &ip.record, "release", ip.release)
 		}
 	}
 }

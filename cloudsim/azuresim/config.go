@@ -26,7 +26,7 @@ type Config struct {
 	Location string
 
 	Latencies Latencies
-	Stale     Staleness
+	Staleness Staleness
 	Switches  Switches
 
 	// PageSize is the most resources on a page of a list. Zero means 50.
@@ -44,30 +44,28 @@ type Config struct {
 // Latencies says how long each piece of work in the cloud takes. A zero span
 // selects the default in its comment.
 type Latencies struct {
-	VMCreate      cloudsim.Span // 20 to 55 s
-	VMUpdate      cloudsim.Span // 2 to 10 s
-	VMDelete      cloudsim.Span // 20 to 45 s, after any grace period
-	VMForceDelete cloudsim.Span // 5 to 15 s
-	DiskAttach    cloudsim.Span // 5 to 30 s: a VM update that attaches or detaches
+	CreateVM      cloudsim.Span // 20 to 55 s
+	UpdateVM      cloudsim.Span // 2 to 10 s
+	DeleteVM      cloudsim.Span // 20 to 45 s, after any grace period
+	ForceDeleteVM cloudsim.Span // 5 to 15 s
+	Attach        cloudsim.Span // 5 to 30 s: a VM update that attaches or detaches
 	ImplicitDisk  cloudsim.Span // 0.2 to 3 s from a VM write until the disks that it implies exist
 
-	NICCreate cloudsim.Span // no time
-	NICUpdate cloudsim.Span // 1 to 5 s
-	NICDelete cloudsim.Span // 1 to 11 s
+	CreateNIC cloudsim.Span // no time
+	UpdateNIC cloudsim.Span // 1 to 5 s
+	DeleteNIC cloudsim.Span // 1 to 11 s
 
-	DiskWrite  cloudsim.Span // 0.1 to 2 s
-	DiskDelete cloudsim.Span // 0.1 to 2 s
+	CreateDisk cloudsim.Span // 0.1 to 2 s, as does an update
+	DeleteDisk cloudsim.Span // 0.1 to 2 s
 
-	IPWrite  cloudsim.Span // 1 to 4 s
-	IPDelete cloudsim.Span // 2 to 22 s
+	CreateIP cloudsim.Span // 1 to 4 s, as does an update
+	DeleteIP cloudsim.Span // 2 to 22 s
 
-	Cascade     cloudsim.Span // 1 to 20 s from a holder's end until what goes with it has gone
-	DiskRelease cloudsim.Span // 1 to 15 s from a VM's end until managedBy is cleared
-	IPRelease   cloudsim.Span // 0 to 8 s from a NIC's end until its address is free
+	Cascade cloudsim.Span // 1 to 20 s from a holder's end until what goes with it has gone
 
 	NICReservation cloudsim.Span // 180 s
 	Unlock         cloudsim.Span // 5 to 60 s until a removed lock stops refusing
-	GroupDelete    cloudsim.Span // 1 to 3 min
+	DeleteGroup    cloudsim.Span // 1 to 3 min
 
 	// RetryAfter is the pause that an unfinished operation asks of a poller:
 	// 10 s. [cloudsim.Instant] leaves the header out.
@@ -79,8 +77,11 @@ type Latencies struct {
 type Staleness struct {
 	ListMissesNew    cloudsim.Span // 0 to 30 s
 	ListShowsDeleted cloudsim.Span // 0 to 60 s
-	GetMissesNew     cloudsim.Span // no time
-	GetShowsDeleted  cloudsim.Span // no time
+	ReadMissesNew    cloudsim.Span // no time
+	ReadShowsDeleted cloudsim.Span // no time
+
+	DiskHolder cloudsim.Span // 1 to 15 s from a VM's end until managedBy is cleared
+	IPHolder   cloudsim.Span // 0 to 8 s from a NIC's end until its address is free
 }
 
 func (c Config) withDefaults() Config {
@@ -91,28 +92,28 @@ func (c Config) withDefaults() Config {
 	c.ImageSizeGB = cmp.Or(max(c.ImageSizeGB, 0), 30)
 
 	l := &c.Latencies
-	l.VMCreate = l.VMCreate.Or(seconds(20, 55))
-	l.VMUpdate = l.VMUpdate.Or(seconds(2, 10))
-	l.VMDelete = l.VMDelete.Or(seconds(20, 45))
-	l.VMForceDelete = l.VMForceDelete.Or(seconds(5, 15))
-	l.DiskAttach = l.DiskAttach.Or(seconds(5, 30))
-	l.ImplicitDisk = l.ImplicitDisk.Or(seconds(0.2, 3))
-	l.NICUpdate = l.NICUpdate.Or(seconds(1, 5))
-	l.NICDelete = l.NICDelete.Or(seconds(1, 11))
-	l.DiskWrite = l.DiskWrite.Or(seconds(0.1, 2))
-	l.DiskDelete = l.DiskDelete.Or(seconds(0.1, 2))
-	l.IPWrite = l.IPWrite.Or(seconds(1, 4))
-	l.IPDelete = l.IPDelete.Or(seconds(2, 22))
-	l.Cascade = l.Cascade.Or(seconds(1, 20))
-	l.DiskRelease = l.DiskRelease.Or(seconds(1, 15))
-	l.IPRelease = l.IPRelease.Or(seconds(0, 8))
-	l.NICReservation = l.NICReservation.Or(seconds(180, 180))
-	l.Unlock = l.Unlock.Or(seconds(5, 60))
-	l.GroupDelete = l.GroupDelete.Or(seconds(60, 180))
-	l.RetryAfter = l.RetryAfter.Or(seconds(10, 10))
+	l.CreateVM = cmp.Or(l.CreateVM, seconds(20, 55))
+	l.UpdateVM = cmp.Or(l.UpdateVM, seconds(2, 10))
+	l.DeleteVM = cmp.Or(l.DeleteVM, seconds(20, 45))
+	l.ForceDeleteVM = cmp.Or(l.ForceDeleteVM, seconds(5, 15))
+	l.Attach = cmp.Or(l.Attach, seconds(5, 30))
+	l.ImplicitDisk = cmp.Or(l.ImplicitDisk, seconds(0.2, 3))
+	l.UpdateNIC = cmp.Or(l.UpdateNIC, seconds(1, 5))
+	l.DeleteNIC = cmp.Or(l.DeleteNIC, seconds(1, 11))
+	l.CreateDisk = cmp.Or(l.CreateDisk, seconds(0.1, 2))
+	l.DeleteDisk = cmp.Or(l.DeleteDisk, seconds(0.1, 2))
+	l.CreateIP = cmp.Or(l.CreateIP, seconds(1, 4))
+	l.DeleteIP = cmp.Or(l.DeleteIP, seconds(2, 22))
+	l.Cascade = cmp.Or(l.Cascade, seconds(1, 20))
+	l.NICReservation = cmp.Or(l.NICReservation, seconds(180, 180))
+	l.Unlock = cmp.Or(l.Unlock, seconds(5, 60))
+	l.DeleteGroup = cmp.Or(l.DeleteGroup, seconds(60, 180))
+	l.RetryAfter = cmp.Or(l.RetryAfter, seconds(10, 10))
 
-	c.Stale.ListMissesNew = c.Stale.ListMissesNew.Or(seconds(0, 30))
-	c.Stale.ListShowsDeleted = c.Stale.ListShowsDeleted.Or(seconds(0, 60))
+	c.Staleness.ListMissesNew = cmp.Or(c.Staleness.ListMissesNew, seconds(0, 30))
+	c.Staleness.ListShowsDeleted = cmp.Or(c.Staleness.ListShowsDeleted, seconds(0, 60))
+	c.Staleness.DiskHolder = cmp.Or(c.Staleness.DiskHolder, seconds(1, 15))
+	c.Staleness.IPHolder = cmp.Or(c.Staleness.IPHolder, seconds(0, 8))
 	return c
 }
 

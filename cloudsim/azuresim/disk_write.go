@@ -25,7 +25,7 @@ func (c *cloud) writeDisk(r *request, body diskBody) (kernel.Response, *problem)
 	if p != nil {
 		return kernel.Response{}, p
 	}
-	op := c.begin(r, &d.record, c.plainWork(r, updating, c.config.Latencies.DiskWrite))
+	op := c.begin(r, &d.record, c.plainWork(r, updating, c.config.Latencies.CreateDisk))
 	op.result = func() any { return d.body(c) }
 	return c.withBoth(c.show(http.StatusAccepted, d), r, op), nil
 }
@@ -99,7 +99,7 @@ func (c *cloud) deleteDisk(r *request, d *disk) (kernel.Response, *problem) {
 	case d.beingDeleted():
 		return c.accepted(r, d.running), nil
 	}
-	op := c.beginDelete(r, c.config.Latencies.DiskDelete, func() { c.remove(d, cloudsim.ByCall, false) })
+	op := c.beginDelete(r, c.config.Latencies.DeleteDisk, func() { c.remove(d, cloudsim.ByCall, false) })
 	return c.accepted(r, op), nil
 }
 

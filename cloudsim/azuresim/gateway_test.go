@@ -38,7 +38,7 @@ func TestGroupDelete(t *testing.T) {
 		w.machine(true)
 		must(w.AddResourceGroup("other"))
 		pv := must(w.AddDisk(azuresim.Disk{Name: "pv", Group: "other"}))
-		w.ok(w.AttachDisk("vm", pv.ID, 1, false))
+		w.ok(errOf(w.AttachDisk("vm", azuresim.DiskAttachment{ID: pv.ID, LUN: 1})))
 		equal(w, "deleting the held disk's group fails", w.DeleteResourceGroup("other") != nil, true)
 		w.answers(w.send(http.MethodHead, groupPath, ""), 204, "")
 

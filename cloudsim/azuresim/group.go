@@ -77,7 +77,7 @@ func (s *Sim) AddResourceGroup(name string) (added cloudsim.Resource, err error)
 }
 
 // DeleteResourceGroup starts to delete a group, as someone else would. Until
-// [Latencies.GroupDelete] has passed its resources can be read but not changed;
+// [Latencies.DeleteGroup] has passed its resources can be read but not changed;
 // then they and the group are gone. It is an error if a lock, or a holder in
 // another group, stands in the way.
 func (s *Sim) DeleteResourceGroup(name string) error {
@@ -94,7 +94,7 @@ func (s *Sim) DeleteResourceGroup(name string) error {
 			return p
 		}
 		g.state = deleting
-		c.later(c.config.Latencies.GroupDelete, &g.record, "group delete", func() { c.removeGroup(g) })
+		c.later(c.config.Latencies.DeleteGroup, &g.record, "group delete", func() { c.removeGroup(g) })
 		return nil
 	})
 }

@@ -27,7 +27,7 @@ func (c *cloud) retag(r *record, tags map[string]string) {
 	if r.uid == "" {
 		return // It is indexed when it is added.
 	}
-	c.later(c.config.Stale.ListMissesNew, r, "index", func() {
+	c.later(c.config.Staleness.ListMissesNew, r, "index", func() {
 		if !r.gone {
 			c.index(r, r.tags)
 		}

@@ -37,7 +37,7 @@ func (w *world) search(scope, filter string) (names []string) {
 
 func TestIndexLagsBehindTagsAndDeletes(t *testing.T) {
 	stale := azuresim.Staleness{ListMissesNew: cloudsim.Exactly(20 * time.Second), ListShowsDeleted: cloudsim.Exactly(time.Minute)}
-	simulate(t, azuresim.Config{Stale: stale, PageSize: 1}, func(w *world) {
+	simulate(t, azuresim.Config{Staleness: stale, PageSize: 1}, func(w *world) {
 		must(w.AddResourceGroup("other"))
 		must(w.AddDisk(azuresim.Disk{Name: "far", Group: "other", Tags: map[string]string{"Team": "a"}}))
 		must(w.AddNIC(azuresim.NIC{Name: "near"}))

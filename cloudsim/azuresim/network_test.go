@@ -87,7 +87,7 @@ func TestServicesHoldForGood(t *testing.T) {
 }
 
 func TestIPLagsBehindItsNIC(t *testing.T) {
-	simulate(t, azuresim.Config{Latencies: azuresim.Latencies{IPRelease: cloudsim.Exactly(5 * time.Second)}}, func(w *world) {
+	simulate(t, azuresim.Config{Staleness: azuresim.Staleness{IPHolder: cloudsim.Exactly(5 * time.Second)}}, func(w *world) {
 		must(w.AddPublicIP(azuresim.PublicIP{Name: "ip"}))
 		must(w.AddNIC(azuresim.NIC{Name: "nic", PublicIPs: []azuresim.Ref{{Name: "ip"}}}))
 		w.ok(w.deleteNIC())

@@ -22,7 +22,7 @@ func (c *cloud) putNIC(r *request, body nicBody) (kernel.Response, *problem) {
 		return kernel.Response{}, p
 	}
 	// In the recordings a new NIC is Succeeded in the first answer.
-	op := c.begin(r, &n.record, c.plainWork(r, updating, c.config.Latencies.NICCreate))
+	op := c.begin(r, &n.record, c.plainWork(r, updating, c.config.Latencies.CreateNIC))
 	return c.withAsync(c.show(http.StatusCreated, n), r, op), nil
 }
 
@@ -52,7 +52,7 @@ func (c *cloud) updateNIC(r *request, n *nic, body nicBody) (kernel.Response, *p
 		return kernel.Response{}, p
 	}
 	c.preempt(&n.record)
-	w := c.plainWork(r, updating, c.config.Latencies.NICUpdate)
+	w := c.plainWork(r, updating, c.config.Latencies.UpdateNIC)
 	if n.vmIsMarked() { // Accepted, only to fail: sassoftware/viya4-iac-azure#140.
 		w.fails = markedForDeletion("startTenantUpdate", n.vm)
 	} else {
@@ -84,7 +84,7 @@ func (c *cloud) deleteNIC(r *request, n *nic) (kernel.Response, *problem) {
 	if p := c.checkNICFree(n, armID{}); p != nil {
 		return kernel.Response{}, p
 	}
-	op, p := c.beginNetworkDelete(r, c.config.Latencies.NICDelete, func() { c.removeNIC(n, cloudsim.ByCall) })
+	op, p := c.beginNetworkDelete(r, c.config.Latencies.DeleteNIC, func() { c.removeNIC(n, cloudsim.ByCall) })
 	if p != nil {
 		return kernel.Response{}, p
 	}

@@ -1,23 +1,22 @@
 package azuresim
 
 import (
-	"strings"
-
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
-// Evict takes a VM away at once, as Azure does to a spot VM with the eviction
-// policy Delete. A VM that was created with the policy Deallocate is
-// deallocated instead. See [Switches.EvictionDeletesOwnDisks].
-func (s *Sim) Evict(vmNameOrID string) error {
+// Evict deletes or deallocates a VM at once, as Azure does to a spot VM with the
+// eviction policy Delete or Deallocate. See [Switches.EvictionDeletesOwnDisks].
+func (s *Sim) Evict(vmNameOrID string, how cloudsim.Eviction) error {
 	return s.change("evicting "+vmNameOrID, func(c *cloud) *problem {
 		v, p := c.findVM(vmNameOrID)
 		switch {
 		case p != nil:
 			return p
-		case strings.EqualFold(v.settings.EvictionPolicy, "Deallocate"): // spot-vms.md
+		case how == cloudsim.EvictStop: // spot-vms.md
 			v.deallocated = true
 			v.touch()
+		case how != cloudsim.EvictDelete:
+			return invalid("evictionPolicy", "There is no eviction '%s'.", how)
 		default:
 			c.removeVM(v, ending{by: cloudsim.ByCloud, evicted: true})
 		}
@@ -25,10 +24,19 @@ func (s *Sim) Evict(vmNameOrID string) error {
 	})
 }
 
+// DiskAttachment gives a VM a data disk that exists.
+type DiskAttachment struct {
+	// ID is the disk's name or ID.
+	ID  string
+	LUN int
+	// Cascade sets deleteOption to Delete.
+	Cascade bool
+}
+
 // AttachDisk attaches a disk to a VM at once, as a CSI driver does long after
-// the VM was made. The VM gets a new ETag.
-func (s *Sim) AttachDisk(vmNameOrID, diskNameOrID string, lun int, cascade bool) error {
-	return s.change("attaching "+diskNameOrID+" to "+vmNameOrID, func(c *cloud) *problem {
+// the VM was made, and returns the disk. The VM gets a new ETag.
+func (s *Sim) AttachDisk(vmNameOrID string, spec DiskAttachment) (attached cloudsim.Resource, err error) {
+	err = s.change("attaching "+spec.ID+" to "+vmNameOrID, func(c *cloud) *problem {
 		v, p := c.findVM(vmNameOrID)
 		if p != nil {
 			return p
@@ -37,7 +45,7 @@ func (s *Sim) AttachDisk(vmNameOrID, diskNameOrID string, lun int, cascade bool)
 			return markedForDeletion("Update VM", v)
 		}
 		wanted, p := c.planAttachDetach(v, attachDetachBody{Attach: []diskToAttach{
-			{DiskID: c.qualify(cloudsim.Disk, "", diskNameOrID), LUN: &lun, DeleteOption: optionFor(cascade)},
+			{DiskID: c.qualify(cloudsim.Disk, "", spec.ID), LUN: &spec.LUN, DeleteOption: optionFor(spec.Cascade)},
 		}})
 		if p != nil {
 			return p
@@ -45,8 +53,12 @@ func (s *Sim) AttachDisk(vmNameOrID, diskNameOrID string, lun int, cascade bool)
 		wanted.disks[len(wanted.disks)-1].attaching = false
 		c.hold(v, wanted)
 		v.touch()
+		id, _ := parseReference(cloudsim.Disk, c.qualify(cloudsim.Disk, "", spec.ID))
+		d, _ := lookup[*disk](c, id) // The plan has found it.
+		attached = describe(d)
 		return nil
 	})
+	return attached, err
 }
 
 func (c *cloud) findVM(nameOrID string) (*vm, *problem) {

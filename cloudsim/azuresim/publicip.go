@@ -114,7 +114,7 @@ func (c *cloud) putIP(r *request, body ipBody) (kernel.Response, *problem) {
 		ip.set(body)
 		ip.touch()
 	}
-	op := c.begin(r, &ip.record, c.plainWork(r, updating, c.config.Latencies.IPWrite))
+	op := c.begin(r, &ip.record, c.plainWork(r, updating, c.config.Latencies.CreateIP))
 	return c.withAsync(c.show(status, ip), r, op), nil
 }
 
@@ -124,7 +124,7 @@ func (c *cloud) deleteIP(r *request, ip *publicIP) (kernel.Response, *problem) {
 			"Public IP address %s can not be deleted since it is still allocated to resource %s. "+
 				"In order to delete the public IP, disassociate/detach the Public IP address from the resource.", ip.id, user)
 	}
-	op, p := c.beginNetworkDelete(r, c.config.Latencies.IPDelete, func() { c.remove(ip, cloudsim.ByCall, false) })
+	op, p := c.beginNetworkDelete(r, c.config.Latencies.DeleteIP, func() { c.remove(ip, cloudsim.ByCall, false) })
 	if p != nil {
 		return kernel.Response{}, p
 	}

@@ -41,10 +41,10 @@ func TestPaging(t *testing.T) {
 
 func TestStaleReads(t *testing.T) {
 	stale := azuresim.Staleness{
-		GetMissesNew: cloudsim.Exactly(10 * time.Second), GetShowsDeleted: cloudsim.Exactly(10 * time.Second),
+		ReadMissesNew: cloudsim.Exactly(10 * time.Second), ReadShowsDeleted: cloudsim.Exactly(10 * time.Second),
 		ListMissesNew: cloudsim.Exactly(20 * time.Second), ListShowsDeleted: cloudsim.Exactly(20 * time.Second),
 	}
-	simulate(t, azuresim.Config{Stale: stale}, func(w *world) {
+	simulate(t, azuresim.Config{Staleness: stale}, func(w *world) {
 		thenSees := func(inGet, inList bool) {
 			w.Helper()
 			names, _ := w.listNICs()
@@ -72,7 +72,7 @@ func TestASuccessorHasANewIdentity(t *testing.T) {
 			return []string{*w.vm().Properties.VMID, *w.disk("os").Properties.UniqueID, *w.nic().Properties.ResourceGUID, *w.ip().Properties.ResourceGUID}
 		}
 		first := identities()
-		w.ok(w.Evict("vm"))
+		w.ok(w.Evict("vm", cloudsim.EvictDelete))
 		settle()
 		all := slices.Concat(first, identities())
 		slices.Sort(all)

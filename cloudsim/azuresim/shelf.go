@@ -52,8 +52,8 @@ func (s *shelf) bury(r resource, c *cloud) {
 	delete(s.live, name)
 	s.ghosts[name] = r
 
-	inGet := c.kernel.Draw(c.config.Stale.GetShowsDeleted, "ghost in get", rec.uid)
-	inList := c.kernel.Draw(c.config.Stale.ListShowsDeleted, "ghost in list", rec.uid)
+	inGet := c.kernel.Draw(c.config.Staleness.ReadShowsDeleted, "ghost in get", rec.uid)
+	inList := c.kernel.Draw(c.config.Staleness.ListShowsDeleted, "ghost in list", rec.uid)
 	rec.inGet.until, rec.inList.until = c.in(inGet), c.in(inList)
 	c.kernel.After(max(inGet, inList), func() {
 		c.index(rec, nil)
@@ -86,8 +86,8 @@ func (s *shelf) existing() []resource {
 
 func (c *cloud) hideAtFirst(r *record) {
 	after := func(span cloudsim.Span, reason string) time.Time { return c.in(c.kernel.Draw(span, reason, r.uid)) }
-	r.inGet.from = after(c.config.Stale.GetMissesNew, "new in get")
-	r.inList.from = after(c.config.Stale.ListMissesNew, "new in list")
+	r.inGet.from = after(c.config.Staleness.ReadMissesNew, "new in get")
+	r.inList.from = after(c.config.Staleness.ListMissesNew, "new in list")
 }
 
 // in returns the clock's time when d of the cloud's time has passed.

@@ -21,12 +21,12 @@ func (c *cloud) beginChange(r *request, v *vm, wanted attachments, ch change) *o
 	before := v.attachments
 	c.hold(v, wanted)
 
-	usual := c.config.Latencies.VMUpdate
+	usual := c.config.Latencies.UpdateVM
 	switch {
 	case !v.provisioned:
-		usual = c.config.Latencies.VMCreate
+		usual = c.config.Latencies.CreateVM
 	case slices.ContainsFunc(v.disks, func(l diskLink) bool { return l.attaching || l.detach.pending && !l.detach.stuck }):
-		usual = c.config.Latencies.DiskAttach
+		usual = c.config.Latencies.Attach
 	}
 	w := c.plainWork(r, ch.state, usual)
 	w.settle = func(outcome *problem) *problem {

@@ -36,9 +36,9 @@ func (c *cloud) deleteVM(r *request, v *vm) (kernel.Response, *problem) {
 }
 
 func (c *cloud) deleteSpan(v *vm, forced bool) cloudsim.Span {
-	span := c.config.Latencies.VMDelete
+	span := c.config.Latencies.DeleteVM
 	if forced {
-		span = c.config.Latencies.VMForceDelete
+		span = c.config.Latencies.ForceDeleteVM
 	}
 	guestRuns := v.provisioned && !v.deallocated
 	if guestRuns && (!forced || c.config.Switches.ForceWaitsForGracePeriod) {

@@ -81,7 +81,7 @@ func TestCascadeIgnoresOwnershipAndLags(t *testing.T) {
 		w.machine(true)
 		must(w.AddResourceGroup("other"))
 		foreign := must(w.AddDisk(azuresim.Disk{Name: "pv", Group: "other"}))
-		w.ok(w.AttachDisk("vm", foreign.ID, 1, true))
+		w.ok(errOf(w.AttachDisk("vm", azuresim.DiskAttachment{ID: foreign.ID, LUN: 1, Cascade: true})))
 		must(w.deleteVM(false))
 		w.untilGone(cloudsim.VM, "vm")
 		equal(w, "resources left", len(w.Snapshot().Resources), pick(on, 0, 5))
@@ -98,7 +98,7 @@ func TestCascadeIgnoresOwnershipAndLags(t *testing.T) {
 func TestSlowNICCascade(t *testing.T) {
 	bothWays(t, switches{SlowNICCascade: true}, func(w *world, on bool) {
 		w.machine(true)
-		w.ok(w.Evict("vm"))
+		w.ok(w.Evict("vm", cloudsim.EvictDelete))
 		time.Sleep(2 * time.Minute)
 		w.failsIf(on, w.deleteNIC(), 400, "NicInUse")
 		settle()
@@ -143,12 +143,12 @@ func TestEviction(t *testing.T) {
 	bothWays(t, switches{EvictionDeletesOwnDisks: true}, func(w *world, on bool) {
 		w.machine(false)
 		must(w.AddDisk(azuresim.Disk{Name: "pv"}))
-		w.ok(w.AttachDisk("vm", "pv", 1, false))
-		w.ok(w.Evict("VM"))
+		w.ok(errOf(w.AttachDisk("vm", azuresim.DiskAttachment{ID: "pv", LUN: 1})))
+		w.ok(w.Evict("VM", cloudsim.EvictDelete))
 		settle()
 		w.left(append(pick(on, nil, []string{"disk/data", "disk/os"}), "disk/pv", "ip/ip", "nic/nic")...)
 		equal(w, "agent", w.Snapshot().Removed[0].By, cloudsim.ByCloud)
-		equal(w, "a second eviction fails", w.Evict("vm") != nil, true)
+		equal(w, "a second eviction fails", w.Evict("vm", cloudsim.EvictDelete) != nil, true)
 	})
 }
 
@@ -158,7 +158,7 @@ func TestEvictionByDeallocation(t *testing.T) {
 		w.ok(finish(w.putVM("vm", newVM(func(p *armcompute.VirtualMachineProperties) {
 			p.EvictionPolicy = new(armcompute.VirtualMachineEvictionPolicyTypesDeallocate)
 		}))))
-		w.ok(w.Evict("vm"))
+		w.ok(w.Evict("vm", cloudsim.EvictStop))
 		vm := must(w.vms.Get(w.Context(), group, "vm", &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)}))
 		equal(w, "power", *vm.Properties.InstanceView.Statuses[1].Code, "PowerState/deallocated")
 		equal(w, "disk state", *w.disk("os").Properties.DiskState, armcompute.DiskStateReserved)

@@ -35,7 +35,7 @@ func TestPatchReplacesTheDataDisks(t *testing.T) {
 		w.machine(false)
 		stale := w.vm()
 		must(w.AddDisk(azuresim.Disk{Name: "pv"}))
-		w.ok(w.AttachDisk("vm", "pv", 1, false))
+		w.ok(errOf(w.AttachDisk("vm", azuresim.DiskAttachment{ID: "pv", LUN: 1})))
 		equal(w, "the ETag stayed", *w.vm().Etag == *stale.Etag, false)
 		w.ok(finish(w.patchVM(&armcompute.StorageProfile{DataDisks: stale.Properties.StorageProfile.DataDisks})))
 		equal(w, "still attached", w.disk("pv").ManagedBy != nil, on)

@@ -39,7 +39,7 @@ func (c *cloud) insertAddress(r *request) handler {
 		if err != nil {
 			return nil, err
 		}
-		return c.insert(x, a, c.Latencies.CreateAddress, func() {
+		return c.insert(x, a, c.Latencies.CreateIP, func() {
 			if x.failure != nil {
 				c.remove(a, cloudsim.ByCloud, false)
 			} else {
@@ -64,7 +64,7 @@ func (c *cloud) deleteAddress(r *request) handler {
 		if err := cmp.Or(a.refuseBusy(), c.refuseInUse(a)); err != nil {
 			return nil, err
 		}
-		return c.delete(x, a, c.Latencies.DeleteAddress, func() {
+		return c.delete(x, a, c.Latencies.DeleteIP, func() {
 			if a.gone {
 				c.unassign(a)
 			}

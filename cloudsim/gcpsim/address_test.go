@@ -20,7 +20,7 @@ func (w world) deleteAddress(name string) (*compute.Operation, error) {
 }
 
 func TestAddressesOutliveTheirInstance(t *testing.T) {
-	config := gcpsim.Config{Staleness: gcpsim.Staleness{Address: cloudsim.Exactly(10 * time.Second)}}
+	config := gcpsim.Config{Staleness: gcpsim.Staleness{IPHolder: cloudsim.Exactly(10 * time.Second)}}
 	bothWays(t, "AddressInsertKeepsLabels", config, func(w world, on bool) {
 		for name, kind := range map[string]string{"in": "INTERNAL", "out": "EXTERNAL"} {
 			w.equal("insert", w.outcome(w.addresses.Insert(w.Context(), &computepb.InsertAddressRequest{

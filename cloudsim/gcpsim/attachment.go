@@ -137,6 +137,6 @@ func (c *cloud) unplugDisk(a *attachment) {
 	}
 	d.attachments, d.lastDetach = slices.DeleteFunc(d.attachments, same), c.kernel.Now()
 	if a.instance.gone {
-		c.haunt(&d.ghosts, a.instance, c.draw(c.Staleness.Users, "users", &d.record), func() {})
+		c.haunt(&d.ghosts, a.instance, c.draw(c.Staleness.DiskHolder, "users", &d.record), func() {})
 	}
 }

@@ -97,7 +97,7 @@ func (c *cloud) planDisk(holder ref, n int, a DiskAttachment) (diskPlan, error) 
 		}
 	}
 	a.New.Zone = holder.scope.name()
-	if _, exists := c.stored(c.diskRef(a.New)); exists && a.ID == "" && !c.staging && !c.Switches.ExistingDiskNameConflicts {
+	if _, exists := c.stored(c.diskRef(a.New)); exists && a.ID == "" && !c.kernel.Staging() && !c.Switches.ExistingDiskNameConflicts {
 		a.ID = c.diskRef(a.New).path()
 	}
 	return c.planAttachment(holder, a)
@@ -124,7 +124,7 @@ func resolve[R resource](c *cloud, in collection, id string) (found R, err error
 	if at, ok := parseRef(id, c.Project); ok {
 		return find[R](c, at)
 	}
-	if !c.staging {
+	if !c.kernel.Staging() {
 		return found, invalidField("source", id, "The URL is malformed.")
 	}
 	keys := c.tables[in].Find(indexKey(anyScope, "name", id))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/internal/kernel"
 )
 
 // The scope of a simulator, and of a seeded resource, that names none. Every
@@ -33,18 +34,18 @@ type Config struct {
 
 // Latencies say how long the cloud's work takes. A zero span selects the default.
 type Latencies struct {
-	// Launch is an instance's insert: 9 to 13 s.
-	Launch cloudsim.Span
-	// Shutdown is the stop or the delete of an instance, after any graceful shutdown: 45 to 60 s.
-	Shutdown cloudsim.Span
-	// PowerOff replaces Shutdown if the instance is stopped or skips the guest's shutdown: 5 to 15 s.
+	// CreateVM is an instance's insert: 9 to 13 s.
+	CreateVM cloudsim.Span
+	// DeleteVM is the stop or the delete of an instance, after any graceful shutdown: 45 to 60 s.
+	DeleteVM cloudsim.Span
+	// PowerOff replaces DeleteVM if the instance is stopped or skips the guest's shutdown: 5 to 15 s.
 	PowerOff cloudsim.Span
 	// Replace is how long a managed group takes to start recreating a member: 30 to 90 s.
 	Replace cloudsim.Span
 	// CreateDisk and DeleteDisk take 2 to 6 s.
 	CreateDisk, DeleteDisk cloudsim.Span
-	// CreateAddress and DeleteAddress take 1 to 4 s.
-	CreateAddress, DeleteAddress cloudsim.Span
+	// CreateIP and DeleteIP take 1 to 4 s.
+	CreateIP, DeleteIP cloudsim.Span
 	// Attach takes 2 to 4 s, and Detach 3 to 5 s.
 	Attach, Detach cloudsim.Span
 	// Update is setLabels or setDiskAutoDelete: 0.5 to 2 s.
@@ -53,15 +54,15 @@ type Latencies struct {
 
 // Staleness says how far answers trail the truth. A zero span selects the default.
 type Staleness struct {
-	// New is how long a resource gives 404 after its insert was accepted: 0.5 to
+	// ReadMissesNew is how long a resource gives 404 after its insert was accepted: 0.5 to
 	// 4 s, and never longer than the insert.
-	New cloudsim.Span
-	// Search is how much longer lists miss it, under [Switches.ListsLag]: 0 to 5 s.
-	Search cloudsim.Span
-	// Users is how long a disk still names an instance that has gone: 0 to 30 s.
-	Users cloudsim.Span
-	// Address is the same for an address, which stays IN_USE meanwhile: 0 to 10 s.
-	Address cloudsim.Span
+	ReadMissesNew cloudsim.Span
+	// ListMissesNew is how much longer lists miss it, under [Switches.ListsLag]: 0 to 5 s.
+	ListMissesNew cloudsim.Span
+	// DiskHolder is how long a disk still names an instance that has gone: 0 to 30 s.
+	DiskHolder cloudsim.Span
+	// IPHolder is the same for an address, which stays IN_USE meanwhile: 0 to 10 s.
+	IPHolder cloudsim.Span
 	// Operation is how long a finished operation and its request ID are kept: 1 h.
 	Operation cloudsim.Span
 }
@@ -71,26 +72,23 @@ func (c Config) withDefaults() Config {
 	if c.Clock == nil {
 		c.Clock = cloudsim.NewFastClock(1)
 	}
-	fill := func(span *cloudsim.Span, low, high time.Duration) {
-		*span = span.Or(cloudsim.Span{Min: low, Max: high})
-	}
 	l, s := &c.Latencies, &c.Staleness
-	fill(&l.Launch, 9*time.Second, 13*time.Second)
-	fill(&l.Shutdown, 45*time.Second, time.Minute)
-	fill(&l.PowerOff, 5*time.Second, 15*time.Second)
-	fill(&l.Replace, 30*time.Second, 90*time.Second)
-	fill(&l.CreateDisk, 2*time.Second, 6*time.Second)
-	fill(&l.DeleteDisk, 2*time.Second, 6*time.Second)
-	fill(&l.CreateAddress, time.Second, 4*time.Second)
-	fill(&l.DeleteAddress, time.Second, 4*time.Second)
-	fill(&l.Attach, 2*time.Second, 4*time.Second)
-	fill(&l.Detach, 3*time.Second, 5*time.Second)
-	fill(&l.Update, 500*time.Millisecond, 2*time.Second)
-	fill(&s.New, 500*time.Millisecond, 4*time.Second)
-	fill(&s.Search, 0, 5*time.Second)
-	fill(&s.Users, 0, 30*time.Second)
-	fill(&s.Address, 0, 10*time.Second)
+	kernel.Default(&l.CreateVM, 9*time.Second, 13*time.Second)
+	kernel.Default(&l.DeleteVM, 45*time.Second, time.Minute)
+	kernel.Default(&l.PowerOff, 5*time.Second, 15*time.Second)
+	kernel.Default(&l.Replace, 30*time.Second, 90*time.Second)
+	kernel.Default(&l.CreateDisk, 2*time.Second, 6*time.Second)
+	kernel.Default(&l.DeleteDisk, 2*time.Second, 6*time.Second)
+	kernel.Default(&l.CreateIP, time.Second, 4*time.Second)
+	kernel.Default(&l.DeleteIP, time.Second, 4*time.Second)
+	kernel.Default(&l.Attach, 2*time.Second, 4*time.Second)
+	kernel.Default(&l.Detach, 3*time.Second, 5*time.Second)
+	kernel.Default(&l.Update, 500*time.Millisecond, 2*time.Second)
+	kernel.Default(&s.ReadMissesNew, 500*time.Millisecond, 4*time.Second)
+	kernel.Default(&s.ListMissesNew, 0, 5*time.Second)
+	kernel.Default(&s.DiskHolder, 0, 30*time.Second)
+	kernel.Default(&s.IPHolder, 0, 10*time.Second)
 	// The least that https://docs.cloud.google.com/compute/docs/instances/viewing-compute-operations promises.
-	fill(&s.Operation, time.Hour, time.Hour)
+	kernel.Default(&s.Operation, time.Hour, time.Hour)
 	return c
 }

@@ -52,7 +52,7 @@ func TestAutoDeleteSparesADiskInUse(t *testing.T) {
 }
 
 func TestUsersAreStale(t *testing.T) {
-	config := gcpsim.Config{Staleness: gcpsim.Staleness{Users: cloudsim.Exactly(30 * time.Second)}}
+	config := gcpsim.Config{Staleness: gcpsim.Staleness{DiskHolder: cloudsim.Exactly(30 * time.Second)}}
 	bothWays(t, "StaleUsersAreHarmless", config, func(w world, on bool) {
 		w.add(gcpsim.Instance{Name: "m", Disks: []gcpsim.DiskAttachment{{}, {}}})
 		w.outcome(w.delete("m"))

@@ -30,7 +30,7 @@ func (c *cloud) recreate(ended *instance) {
 			return
 		}
 		i := c.launch(plan)
-		c.boot(i, c.begin(exchange{operationType: "insert"}, &i.record), c.draw(c.Latencies.Launch, "launch", &i.record), nil)
+		c.boot(i, c.begin(exchange{operationType: "insert"}, &i.record), c.draw(c.Latencies.CreateVM, "launch", &i.record), nil)
 	})
 }
 

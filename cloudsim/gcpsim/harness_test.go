@@ -1,6 +1,7 @@
 package gcpsim_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -64,7 +65,7 @@ func newWorld(t *testing.T, sim *gcpsim.Sim, options []option.ClientOption) worl
 // simulate runs a test on virtual time. New resources show at once unless the config says otherwise.
 func simulate(t *testing.T, config gcpsim.Config, test func(world)) {
 	t.Helper()
-	config.Staleness.New = config.Staleness.New.Or(cloudsim.Instant())
+	config.Staleness.ReadMissesNew = cmp.Or(config.Staleness.ReadMissesNew, cloudsim.Instant())
 	synctest.Test(t, func(t *testing.T) {
 		sim := gcpsim.New(config)
 		test(newWorld(t, sim, clientOptions(gcpsim.Endpoint, sim)))

@@ -39,7 +39,7 @@ func TestInsertShape(t *testing.T) {
 }
 
 func TestInsertIsInvisibleAtFirst(t *testing.T) {
-	config := gcpsim.Config{Staleness: gcpsim.Staleness{New: cloudsim.Exactly(5 * time.Second), Search: cloudsim.Exactly(time.Minute)}}
+	config := gcpsim.Config{Staleness: gcpsim.Staleness{ReadMissesNew: cloudsim.Exactly(5 * time.Second), ListMissesNew: cloudsim.Exactly(time.Minute)}}
 	bothWays(t, "ListsLag", config, func(w world, on bool) {
 		must(w.insert(machine("m")))
 		w.equal("get", reason(w.get("m")), notFound)

@@ -74,7 +74,7 @@ func (c *cloud) end(i *instance, by cloudsim.Agent) {
 		case d == nil || !a.autoDelete:
 		case len(d.attachments) > 1:
 			i.warn("RESOURCE_NOT_DELETED", "The resource '"+d.path()+"' was not deleted because it is in use.")
-		case c.Switches.AutoDeleteDisksLinger && !c.staging:
+		case c.Switches.AutoDeleteDisksLinger && !c.kernel.Staging():
 			d.deleting = true
 			c.setStatus(d, diskDeleting)
 			c.then(&d.record, c.draw(c.Latencies.DeleteDisk, "cascade", &d.record), func() { c.remove(d, cloudsim.ByCascade, false) })

@@ -48,7 +48,7 @@ func (c *cloud) insertInstance(r *request) handler {
 		}
 		i := c.launch(plan)
 		o := c.begin(x, &i.record)
-		c.boot(i, o, x.Takes(c.Latencies.Launch), x.failure)
+		c.boot(i, o, x.Takes(c.Latencies.CreateVM), x.failure)
 		return o.json(c), nil
 	}
 }

@@ -67,7 +67,7 @@ func (c *cloud) shutdownSpan(i *instance) cloudsim.Span {
 	if i.state() == Terminated || i.state() == Suspended || i.blueprint.scheduling.SkipGuestShutdown {
 		return c.Latencies.PowerOff
 	}
-	return c.Latencies.Shutdown
+	return c.Latencies.DeleteVM
 }
 
 // shutDown takes an instance through PENDING_STOP and STOPPING, which look the
@@ -100,12 +100,12 @@ func (c *cloud) halt(i *instance) {
 
 // evict stops or deletes an instance at once, on the cloud's own account:
 // Privatehive/gcp-hosted-github-runner#6.
-func (c *cloud) evict(i *instance, how Eviction) {
+func (c *cloud) evict(i *instance, how cloudsim.Eviction) {
 	if !i.deleting {
 		c.interrupt(i)
 		i.epoch++
 	}
-	if how != EvictDelete {
+	if how != cloudsim.EvictDelete {
 		c.halt(i)
 		return
 	}

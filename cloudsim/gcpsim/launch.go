@@ -32,7 +32,7 @@ func (c *cloud) launch(plan launchPlan) *instance {
 // boot runs the insert of an instance.
 func (c *cloud) boot(i *instance, o *operation, takes time.Duration, failure error) {
 	i.inserting, i.work = true, []work{{operation: o}}
-	hidden := min(takes, cmp.Or(i.blueprint.HiddenFor, c.draw(c.Staleness.New, "new", &i.record)))
+	hidden := min(takes, cmp.Or(i.blueprint.HiddenFor, c.draw(c.Staleness.ReadMissesNew, "new", &i.record)))
 	c.hide(&i.record, hidden)
 	for _, d := range i.madeDisks() {
 		d.inserting = true
@@ -84,7 +84,7 @@ func (c *cloud) run(i *instance) {
 	if limit := i.blueprint.scheduling.MaxRunDuration.duration(); limit > 0 {
 		c.kernel.After(limit, func() {
 			if !i.gone && i.state() == Running {
-				c.evict(i, Eviction(strings.ToLower(i.blueprint.scheduling.TerminationAction)))
+				c.evict(i, cloudsim.Eviction(strings.ToLower(i.blueprint.scheduling.TerminationAction)))
 			}
 		})
 	}

@@ -8,7 +8,7 @@ func (c *cloud) insert(x exchange, r resource, usual cloudsim.Span, end func()) 
 	b, takes := r.base(), x.Takes(usual)
 	o := c.begin(x, b)
 	b.inserting = true
-	c.hide(b, min(takes, c.draw(c.Staleness.New, "new", b)))
+	c.hide(b, min(takes, c.draw(c.Staleness.ReadMissesNew, "new", b)))
 	c.kernel.After(takes, func() {
 		b.inserting = false
 		end()

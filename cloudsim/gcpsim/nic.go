@@ -144,7 +144,7 @@ func (c *cloud) unassign(a *address) {
 func (c *cloud) freeAddresses(i *instance) {
 	for _, n := range i.nics {
 		for _, a := range n.addresses() {
-			c.haunt(&a.ghosts, i, c.draw(c.Staleness.Address, "users", &a.record), func() { c.refresh(a) })
+			c.haunt(&a.ghosts, i, c.draw(c.Staleness.IPHolder, "users", &a.record), func() { c.refresh(a) })
 			c.unassign(a)
 		}
 	}

@@ -53,7 +53,7 @@ func TestOperationsExpire(t *testing.T) {
 }
 
 func TestWait(t *testing.T) {
-	bothWays(t, "WaitReturnsEarly", gcpsim.Config{Latencies: gcpsim.Latencies{Shutdown: cloudsim.Exactly(3 * time.Minute)}}, func(w world, on bool) {
+	bothWays(t, "WaitReturnsEarly", gcpsim.Config{Latencies: gcpsim.Latencies{DeleteVM: cloudsim.Exactly(3 * time.Minute)}}, func(w world, on bool) {
 		w.add(gcpsim.Instance{Name: "m"})
 		request := &computepb.WaitZoneOperationRequest{Project: project, Zone: zone, Operation: must(w.delete("m")).Name()}
 		start := time.Now()

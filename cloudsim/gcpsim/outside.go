@@ -9,27 +9,18 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
-// Eviction is what becomes of an instance that the cloud takes away.
-type Eviction string
-
-// The evictions.
-const (
-	EvictStop   Eviction = "stop"
-	EvictDelete Eviction = "delete"
-)
-
 // Evict stops or deletes an instance, whatever its protection, as a preemption
 // does. Like the other events from outside it is complete on return, cascades
 // included, and reads see it at once.
-func (s *Sim) Evict(instanceID string, how Eviction) error {
-	return s.stage("evicting "+instanceID, func(c *cloud) error {
+func (s *Sim) Evict(instanceID string, how cloudsim.Eviction) error {
+	return s.stage.Change("evicting "+instanceID, func(c *cloud) error {
 		i, err := resolve[*instance](c, instances, instanceID)
 		switch {
 		case err != nil:
 			return err
-		case how != EvictStop && how != EvictDelete:
+		case how != cloudsim.EvictStop && how != cloudsim.EvictDelete:
 			return fmt.Errorf("there is no eviction %q", how)
-		case how == EvictStop && i.state() != Running:
+		case how == cloudsim.EvictStop && i.state() != Running:
 			return fmt.Errorf("it is %s", i.status)
 		}
 		c.evict(i, how)
@@ -39,7 +30,7 @@ func (s *Sim) Evict(instanceID string, how Eviction) error {
 
 // AttachDisk attaches a disk now, as a CSI driver does, and returns it.
 func (s *Sim) AttachDisk(instanceID string, spec DiskAttachment) (cloudsim.Resource, error) {
-	return s.seed("attaching a disk to "+instanceID, 0, func(c *cloud) (resource, error) {
+	return s.stage.Add("attaching a disk to "+instanceID, 0, func(c *cloud) (resource, error) {
 		i, err := resolve[*instance](c, instances, instanceID)
 		if err != nil {
 			return nil, err
@@ -57,7 +48,7 @@ func (s *Sim) AttachDisk(instanceID string, spec DiskAttachment) (cloudsim.Resou
 
 // AssociateAddress gives an address to an instance, taking it from whoever has it.
 func (s *Sim) AssociateAddress(addressID, instanceID string) error {
-	return s.stage("associating "+addressID, func(c *cloud) error {
+	return s.stage.Change("associating "+addressID, func(c *cloud) error {
 		a, err := resolve[*address](c, addresses, addressID)
 		i, instanceErr := resolve[*instance](c, instances, instanceID)
 		if err := cmp.Or(err, instanceErr); err != nil {
@@ -105,7 +96,7 @@ func (c *cloud) takeBack(a *address) {
 
 // Detach frees a disk or an address of all its users.
 func (s *Sim) Detach(id string) error {
-	return s.stage("detaching "+id, func(c *cloud) error {
+	return s.stage.Change("detaching "+id, func(c *cloud) error {
 		d, diskErr := resolve[*disk](c, disks, id)
 		a, addressErr := resolve[*address](c, addresses, id)
 		switch {

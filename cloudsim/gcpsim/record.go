@@ -54,7 +54,7 @@ func (c *cloud) newRecord(at ref, status string, age time.Duration) record {
 func (c *cloud) hide(r *record, d time.Duration) {
 	r.visibleAt, r.listedAt = c.in(d), c.in(d)
 	if c.Switches.ListsLag {
-		r.listedAt = c.in(d + c.draw(c.Staleness.Search, "search", r))
+		r.listedAt = c.in(d + c.draw(c.Staleness.ListMissesNew, "search", r))
 	}
 }
 
@@ -118,7 +118,7 @@ func (c *cloud) stored(at ref) (resource, bool) {
 // find returns a resource that calls can see.
 func find[R resource](c *cloud, at ref) (found R, err error) {
 	r, _ := c.stored(at)
-	if typed, ok := r.(R); ok && (c.staging || !c.kernel.Now().Before(r.base().visibleAt)) {
+	if typed, ok := r.(R); ok && (c.kernel.Staging() || !c.kernel.Now().Before(r.base().visibleAt)) {
 		return typed, nil
 	}
 	return found, notFound(at.path())

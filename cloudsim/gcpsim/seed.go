@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
@@ -15,7 +14,7 @@ import (
 // AddInstance puts an instance in the cloud, with its disks. Like all seeding it
 // takes no time, reads see it at once, and an error leaves nothing behind.
 func (s *Sim) AddInstance(spec Instance) (cloudsim.Resource, error) {
-	return s.seed("instance "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
+	return s.stage.Add("instance "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
 		b := blueprintOf(spec)
 		if err := checkSeed(b.Instance); err != nil {
 			return nil, err
@@ -86,7 +85,7 @@ func (c *cloud) bringTo(i *instance, spec Instance) {
 	}
 	begin := func(kind string) *operation { return c.begin(exchange{operationType: kind}, &i.record) }
 	if spec.State == Provisioning {
-		c.boot(i, begin("insert"), remaining(c.Latencies.Launch), nil)
+		c.boot(i, begin("insert"), remaining(c.Latencies.CreateVM), nil)
 		return
 	}
 	i.started = i.created
@@ -108,7 +107,7 @@ func (c *cloud) bringTo(i *instance, spec Instance) {
 
 // AddDisk puts an unattached disk in the cloud.
 func (s *Sim) AddDisk(spec Disk) (cloudsim.Resource, error) {
-	return s.seed("disk "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
+	return s.stage.Add("disk "+spec.Name, spec.Age, func(c *cloud) (resource, error) {
 		state := cmp.Or(spec.State, diskReady)
 		if !slices.Contains([]string{diskReady, diskFailed, "UNAVAILABLE"}, state) {
 			return nil, fmt.Errorf("the state %q cannot be seeded", state)
@@ -122,7 +121,7 @@ func (s *Sim) AddDisk(spec Disk) (cloudsim.Resource, error) {
 
 // AddAddress puts a static address in the cloud.
 func (s *Sim) AddAddress(spec Address) (cloudsim.Resource, error) {
-	return s.seed("address "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
+	return s.stage.Add("address "+spec.Name, spec.Age, func(c *cloud) (_ resource, err error) {
 		var holder *instance
 		if spec.Holder != "" {
 			if holder, err = resolve[*instance](c, instances, spec.Holder); err != nil {
@@ -146,18 +145,4 @@ func (s *Sim) AddAddress(spec Address) (cloudsim.Resource, error) {
 		}
 		return a, nil
 	})
-}
-
-func (s *Sim) seed(what string, age time.Duration, add func(*cloud) (resource, error)) (described cloudsim.Resource, err error) {
-	err = s.stage(strings.TrimSpace(what), func(c *cloud) error {
-		if age < 0 {
-			return errors.New("its Age is negative")
-		}
-		r, err := add(c)
-		if err == nil {
-			described = describe(r)
-		}
-		return err
-	})
-	return described, err
 }

@@ -45,9 +45,9 @@ func TestSeededHistory(t *testing.T) {
 		w.equal("old disk made", ago(w.disk("old").GetCreationTimestamp()), 9*time.Hour)
 		w.equal("old disk attached", ago(w.disk("old").GetLastAttachTimestamp()), 3*time.Hour)
 
-		w.equal("preempt", w.sim.Evict("m", gcpsim.EvictStop), nil)
+		w.equal("preempt", w.sim.Evict("m", cloudsim.EvictStop), nil)
 		w.equal("status", w.status("m"), "TERMINATED")
-		w.equal("evict", w.sim.Evict(zonePath+"/instances/m", gcpsim.EvictDelete), nil)
+		w.equal("evict", w.sim.Evict(zonePath+"/instances/m", cloudsim.EvictDelete), nil)
 		w.equal("agent", w.sim.Snapshot().Removed[0].By, cloudsim.ByCloud)
 		w.left("disk/old")
 

@@ -12,7 +12,6 @@
 package gcpsim
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
@@ -26,10 +25,10 @@ const Endpoint = "https://compute.gcpsim.invalid"
 
 const projectNumber = "123456789012"
 
-// Sim is a simulated project. It is safe for concurrent use.
+// Sim is a simulated project. Make one with [New]. It is safe for concurrent use.
 type Sim struct {
 	cloudsim.Cloud
-	cloud *cloud
+	stage kernel.Stage[*cloud, resource]
 }
 
 // New returns an empty project.
@@ -46,7 +45,7 @@ func New(config Config) *Sim {
 	}
 	c.kernel = kernel.New(c.Config.Config, c)
 	c.methods = c.methodTable()
-	return &Sim{Cloud: patient{c.kernel.Cloud(), c}, cloud: c}
+	return &Sim{Cloud: patient{c.kernel.Cloud(), c}, stage: kernel.NewStage(c.kernel, "gcpsim", c, describe)}
 }
 
 // cloud is the state of a project, and its kernel.Protocol.
@@ -62,10 +61,6 @@ type cloud struct {
 	// requests has the operation that each request ID started.
 	requests   map[string]*operation
 	unfinished int
-
-	// staging is set while the test itself changes the cloud. Reads see such
-	// changes at once.
-	staging bool
 }
 
 // Resources implements kernel.Protocol.
@@ -80,24 +75,10 @@ func (c *cloud) Resources() []cloudsim.Resource {
 	return all
 }
 
-// stage runs a change that the test makes.
-func (s *Sim) stage(what string, change func(*cloud) error) (err error) {
-	c := s.cloud
-	c.kernel.Do(func() {
-		c.staging = true
-		err = change(c)
-		c.staging = false
-	})
-	if err != nil {
-		return fmt.Errorf("gcpsim: %s: %w", what, err)
-	}
-	return nil
-}
-
 // draw returns how long something about a resource takes. For a change that
 // the test makes, that is no time.
 func (c *cloud) draw(span cloudsim.Span, what string, r *record) time.Duration {
-	if c.staging {
+	if c.kernel.Staging() {
 		return 0
 	}
 	return c.kernel.Draw(span, what, r.id)

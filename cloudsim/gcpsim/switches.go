@@ -42,7 +42,7 @@ type Switches struct {
 	// WaitReturnsEarly makes an operation's wait method answer at once.
 	WaitReturnsEarly bool
 
-	// ListsLag makes lists miss a new resource or operation for [Staleness.Search].
+	// ListsLag makes lists miss a new resource or operation for [Staleness.ListMissesNew].
 	ListsLag bool
 	// RaggedPages makes some pages short or empty, though they carry a token.
 	RaggedPages bool

@@ -18,7 +18,7 @@ import (
 )
 
 func TestProviderIDIsSavedWhileTheMachineIsNotReady(t *testing.T) {
-	sim := awssim.New(awssim.Config{Config: kubetest.Fast(), Latencies: awssim.Latencies{Launch: cloudsim.Exactly(24 * time.Hour)}})
+	sim := awssim.New(awssim.Config{Config: kubetest.Fast(), Latencies: awssim.Latencies{CreateVM: cloudsim.Exactly(24 * time.Hour)}})
 	w := newWorld(t, "aws", sim)
 	w.start()
 	w.create()

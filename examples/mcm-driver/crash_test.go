@@ -19,7 +19,7 @@ import (
 )
 
 func TestControllerKilledWhileTheCloudCreates(t *testing.T) {
-	w, sim := newAzure(t, azuresim.Latencies{VMCreate: cloudsim.Exactly(10 * time.Minute)}, 0)
+	w, sim := newAzure(t, azuresim.Latencies{CreateVM: cloudsim.Exactly(10 * time.Minute)}, 0)
 	kill := w.start()
 	w.create("")
 	kubetest.Eventually(t, func() error {

@@ -69,7 +69,7 @@ func TestCreatesTagsDoNotCondemnARetainedVolume(t *testing.T) {
 		_, err := scenariotest.Create(t, w.Engine(t), m, scenariotest.CreateFunc(w.Driver, "c", "m1"))
 		w.Check(err)
 		vm, _ := w.Snapshot().Find(cloudsim.VM, "m1")
-		w.Check(w.Evict(vm.ID, awssim.EvictDelete))
+		w.Check(w.Evict(vm.ID, cloudsim.EvictDelete))
 		result := w.SweepTwice(t, m.Owner, nil, cleanup.SweepAllowNoneLive(), cleanup.SweepMaxOrphans(0))
 		if len(result.Spared) != 1 || result.Spared[0].Reason != cleanup.KeptMaybeRetained {
 			t.Errorf("spared: %v", result.Spared)

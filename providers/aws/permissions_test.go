@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/scenario"
@@ -26,7 +27,7 @@ func untaggedReplacement() scenario.Scenario {
 	return scenario.Scenario{Name: "untagged-replacement", Build: func(setup scenario.Setup) (scenario.Stage, error) {
 		sim := awssim.New(awssim.Config{Config: setup.Config})
 		vm, seedErr := sim.AddInstance(awssim.Instance{Name: "m1", Tags: clusterTags(), Age: time.Hour, Spot: awssim.Persistent})
-		evictErr := sim.Evict(vm.ID, awssim.EvictDelete)
+		evictErr := sim.Evict(vm.ID, cloudsim.EvictDelete)
 		time.Sleep(5 * time.Minute)
 		provider, err := aws.New(scenarios.Config(sim))
 		return scenario.Stage{Cloud: sim, Provider: provider, Machine: machine()}, errors.Join(seedErr, evictErr, err)

@@ -25,7 +25,7 @@ func TestSweepSparesALiveSpotReplacement(t *testing.T) {
 			_, err := scenarios.Client(w.Sim).CreateTags(t.Context(), &ec2.CreateTagsInput{Resources: []string{request.ID}, Tags: []types.Tag{{Key: &key, Value: &value}}})
 			w.Check(err)
 		}
-		w.Check(w.Evict(first.ID, awssim.EvictDelete))
+		w.Check(w.Evict(first.ID, cloudsim.EvictDelete))
 		time.Sleep(2 * time.Hour)
 		want := w.Snapshot()
 		var replacement string

@@ -19,7 +19,7 @@ func TestWorlds(t *testing.T) {
 
 func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 	config := awssim.Config{Config: c.Config, PageSize: c.PageSize, Staleness: awssim.Staleness{
-		New: c.Lag(time.Minute), Search: c.Lag(90 * time.Second), Change: c.Lag(30 * time.Second), Address: c.Lag(time.Minute),
+		ReadMissesNew: c.Lag(time.Minute), ListMissesNew: c.Lag(90 * time.Second), Change: c.Lag(30 * time.Second), IPHolder: c.Lag(time.Minute),
 	}}
 	err := scenario.SwitchOn(&config.Switches, c.Switches)
 	sim := awssim.New(config)
@@ -29,7 +29,7 @@ func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 			return seedSpec(sim, c.Convention, spec, true)
 		},
 		Share:   func(shared scenariotest.SharedDisk) (cloudsim.Resource, error) { return share(sim, shared) },
-		Evict:   func(id string) error { return sim.Evict(id, awssim.EvictDelete) },
+		Evict:   func(id string) error { return sim.Evict(id, cloudsim.EvictDelete) },
 		Twins:   true,
 		Unswept: map[cleanup.Convention]cloudsim.Kind{cleanup.CAPI: cloudsim.NIC}[c.Convention],
 	}, err

@@ -80,7 +80,7 @@ func seedSpec(sim *azuresim.Sim, convention cleanup.Convention, spec providertes
 			disk.Tags = map[string]string{key: value, "k8s-azure-created-by": "kubernetes-azure-dd"}
 		}
 		errs.Made(sim.AddDisk(disk))
-		errs.Check(sim.AttachDisk(name, disk.Name, i+1, foreign.Cascade))
+		errs.Made(sim.AttachDisk(name, azuresim.DiskAttachment{ID: disk.Name, LUN: i + 1, Cascade: foreign.Cascade}))
 	}
 	return m, providerID, errs.Err()
 }

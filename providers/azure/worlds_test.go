@@ -18,9 +18,9 @@ func TestWorlds(t *testing.T) {
 }
 
 func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
-	config := azuresim.Config{Config: c.Config, PageSize: c.PageSize, Stale: azuresim.Staleness{
+	config := azuresim.Config{Config: c.Config, PageSize: c.PageSize, Staleness: azuresim.Staleness{
 		ListMissesNew: c.Lag(55 * time.Second), ListShowsDeleted: c.Lag(100 * time.Second),
-		GetMissesNew: c.Lag(20 * time.Second), GetShowsDeleted: c.Lag(30 * time.Second),
+		ReadMissesNew: c.Lag(20 * time.Second), ReadShowsDeleted: c.Lag(30 * time.Second),
 	}}
 	err := scenario.SwitchOn(&config.Switches, c.Switches)
 	sim := azuresim.New(config)
@@ -32,7 +32,7 @@ func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 		Share: func(shared scenariotest.SharedDisk) (cloudsim.Resource, error) {
 			return share(sim, c.Convention, shared)
 		},
-		Evict: sim.Evict,
+		Evict: func(id string) error { return sim.Evict(id, cloudsim.EvictDelete) },
 	}, err
 }
 
@@ -48,7 +48,7 @@ func share(sim *azuresim.Sim, convention cleanup.Convention, shared scenariotest
 	}
 	var errs scenario.Errors
 	disk := errs.Made(sim.AddDisk(spec))
-	errs.Check(sim.AttachDisk(shared.First.ID, disk.ID, lun, false))
-	errs.Check(sim.AttachDisk(shared.Second.ID, disk.ID, lun, false))
+	errs.Made(sim.AttachDisk(shared.First.ID, azuresim.DiskAttachment{ID: disk.ID, LUN: lun}))
+	errs.Made(sim.AttachDisk(shared.Second.ID, azuresim.DiskAttachment{ID: disk.ID, LUN: lun}))
 	return disk, errs.Err()
 }

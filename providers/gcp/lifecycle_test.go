@@ -84,7 +84,7 @@ func TestSweep(t *testing.T) {
 		w.Made(w.AddAddress(gcpsim.Address{Name: "nat", Labels: labels, Age: time.Hour}))
 		want := w.Snapshot().Names()
 		instance("preempted", "", "kubernetes-io-role-node")
-		w.Check(w.Evict("preempted", gcpsim.EvictStop))
+		w.Check(w.Evict("preempted", cloudsim.EvictStop))
 		w.Made(w.AddDisk(gcpsim.Disk{Name: "stillborn", Labels: labels, Age: time.Hour, SourceImage: "projects/p/global/images/i"}))
 
 		elsewhere := "gce:///" + gcpsim.DefaultProject + "/" + gcpsim.DefaultRegion + "-d/other-zone"

@@ -60,7 +60,7 @@ func TestOperationsOfAnEarlierIncarnationDoNotCount(t *testing.T) {
 		if vm := f.see(graph.VM, "m1"); vm.DeleteFailure == "" || vm.State != graph.Present {
 			f.Errorf("after a failed delete it is %+v", vm)
 		}
-		if err := f.sim.Evict("m1", gcpsim.EvictDelete); err != nil {
+		if err := f.sim.Evict("m1", cloudsim.EvictDelete); err != nil {
 			f.Fatal(err)
 		}
 		f.addVM(gcpsim.Instance{})

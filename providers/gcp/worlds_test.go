@@ -19,7 +19,7 @@ func TestWorlds(t *testing.T) {
 
 func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 	config := gcpsim.Config{Config: c.Config, PageSize: c.PageSize, Staleness: gcpsim.Staleness{
-		New: c.Lag(10 * time.Second), Search: c.Lag(45 * time.Second), Users: c.Lag(100 * time.Second), Address: c.Lag(time.Minute),
+		ReadMissesNew: c.Lag(10 * time.Second), ListMissesNew: c.Lag(45 * time.Second), DiskHolder: c.Lag(100 * time.Second), IPHolder: c.Lag(time.Minute),
 	}}
 	err := scenario.SwitchOn(&config.Switches, c.Switches)
 	sim := gcpsim.New(config)
@@ -29,7 +29,7 @@ func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 			return seedSpec(sim, c.Convention, spec, true)
 		},
 		Share:   func(shared scenariotest.SharedDisk) (cloudsim.Resource, error) { return share(sim, shared) },
-		Evict:   func(id string) error { return sim.Evict(id, gcpsim.EvictDelete) },
+		Evict:   func(id string) error { return sim.Evict(id, cloudsim.EvictDelete) },
 		Unswept: cloudsim.IP,
 	}, err
 }

@@ -57,3 +57,10 @@ func draw(span cloudsim.Span, dice uint64) time.Duration {
 	}
 	return low + time.Duration(float64(span.Max-low)*float64(dice>>11)/(1<<53))
 }
+
+// Default gives a span of a configuration its bounds, if it is the zero Span.
+func Default(span *cloudsim.Span, low, high time.Duration) {
+	if *span == (cloudsim.Span{}) {
+		*span = cloudsim.Span{Min: low, Max: high}
+	}
+}

@@ -97,6 +97,7 @@ type Kernel struct {
 	calls     []cloudsim.Call
 	inTransit []*cloudsim.Call
 	removed   []cloudsim.Removal
+	staging   bool
 }
 
 // New returns a kernel for protocol.
@@ -106,7 +107,7 @@ func New(config cloudsim.Config, protocol Protocol) *Kernel {
 		clock:     config.Clock,
 		seed:      config.Seed,
 		speed:     config.Speed,
-		roundTrip: config.RoundTrip.Or(cloudsim.Span{Min: 20 * time.Millisecond, Max: 120 * time.Millisecond}),
+		roundTrip: cmp.Or(config.RoundTrip, cloudsim.Span{Min: 20 * time.Millisecond, Max: 120 * time.Millisecond}),
 		attempts:  map[string]int{},
 		serials:   map[string]int{},
 		buckets:   map[string]*bucket{},

@@ -91,7 +91,7 @@ func incidents() []scenario.Scenario {
 			func(w *world) { w.instance("m1", func(i *awssim.Instance) { i.Spot = awssim.Persistent }) }),
 		story("spot-replacement-has-no-tags", "The request has replaced the instance already.", func(w *world) {
 			vm := w.instance("m1", func(i *awssim.Instance) { i.Spot = awssim.Persistent })
-			w.Check(w.Evict(vm.ID, awssim.EvictDelete))
+			w.Check(w.Evict(vm.ID, cloudsim.EvictDelete))
 			w.name(vm)
 		}, func(c *awssim.Config) { c.Latencies.Replace = cloudsim.Instant() }),
 		story("termination-protection", "A protected instance is blocked, and its parts are untouched (rebuy-de/aws-nuke#279).", func(w *world) {

@@ -45,7 +45,7 @@ func ownership() []scenario.Scenario {
 			w.End = scenario.End{Left: w.Snapshot().Names(), Blocked: cleanup.BlockedKeepMark}
 		}),
 		story("retained-volume-of-a-vanished-instance", "The flag went with the instance, and only the spec knows.", func(w *world) {
-			w.Check(w.Evict(w.instance("m1", withVolume(own, false, 0)).ID, awssim.EvictDelete))
+			w.Check(w.Evict(w.instance("m1", withVolume(own, false, 0)).ID, cloudsim.EvictDelete))
 			w.Machine = aws.MCMMachine(aws.MCMOwner(Cluster), "m1", &aws.MCMSpec{RetainedDevices: []string{"/dev/xvdb"}})
 			w.End = scenario.End{Left: []string{"disk/m1"}, Kept: reasons{"m1": cleanup.KeptMaybeRetained}, Never: cloudsim.On(cloudsim.Delete)}
 		}),

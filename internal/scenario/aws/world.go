@@ -130,5 +130,5 @@ func parts(name string) []string { return []string{"vm/" + name, "nic/" + name, 
 
 // promptCascade is for scenarios in which the teardown does not wait for a cascade.
 func promptCascade(c *awssim.Config) {
-	c.Switches.ChildrenGoWithInstance, c.Latencies.DeleteVolume = true, cloudsim.Instant()
+	c.Switches.ChildrenGoWithInstance, c.Latencies.DeleteDisk = true, cloudsim.Instant()
 }

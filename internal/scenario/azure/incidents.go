@@ -58,7 +58,7 @@ func incidents() []scenario.Scenario {
 			"The VM deletes itself, its NIC stays in use for three minutes, and the address was then forgotten (transformerlab/transformerlab-app#2357).",
 			func(w *world) {
 				w.capiVM(func(vm *azuresim.VM) { vm.NICs[0].Cascade = true })
-				w.Check(w.Evict("m1"))
+				w.Check(w.Evict("m1", cloudsim.EvictDelete))
 				if w.switches.ImplicitDataDisksLackTags && !w.switches.EvictionDeletesOwnDisks {
 					// With no tags and no VM, nothing shows whose it is.
 					w.End = scenario.End{Left: []string{"disk/m1_etcddisk"}, Kept: map[string]cleanup.Reason{"m1_etcddisk": cleanup.KeptUnproven}}
@@ -70,7 +70,7 @@ func incidents() []scenario.Scenario {
 				w.putNIC()
 				w.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Create, cloudsim.VM), Refuse: cloudsim.NoCapacity()})
 				w.refusedCreate()
-			}, func(c *azuresim.Config) { c.Stale.ListMissesNew = cloudsim.Exactly(time.Hour) }),
+			}, func(c *azuresim.Config) { c.Staleness.ListMissesNew = cloudsim.Exactly(time.Hour) }),
 		story("vm-whose-create-failed",
 			"An allocation failed and left a Failed VM that names a disk it never made (kubernetes-sigs/cluster-api-provider-azure#2571).",
 			func(w *world) {
@@ -81,7 +81,7 @@ func incidents() []scenario.Scenario {
 			"The VM was removed from outside, and its OS disk blocked every new create (kubernetes-sigs/cluster-api-provider-azure#1008).",
 			func(w *world) {
 				w.capiVM(func(vm *azuresim.VM) { vm.DataDisks = nil })
-				w.Check(w.Evict("m1"))
+				w.Check(w.Evict("m1", cloudsim.EvictDelete))
 			}),
 		story("nic-is-not-updated-under-a-delete",
 			"An update of the NIC fails while its VM is being deleted, and aborted the destroy (sassoftware/viya4-iac-azure#140).",

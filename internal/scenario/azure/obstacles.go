@@ -59,7 +59,7 @@ func obstacles() []scenario.Scenario {
 		story("missing-group-looks-denied", "A role on the group went with it, and a 403 proves nothing.", func(w *world) {
 			w.Check(w.DeleteResourceGroup(azuresim.DefaultResourceGroup))
 			w.End = scenario.End{Blocked: cleanup.BlockedDenied}
-		}, func(c *azuresim.Config) { c.RoleOnGroups, c.Latencies.GroupDelete = true, cloudsim.Instant() }),
+		}, func(c *azuresim.Config) { c.RoleOnGroups, c.Latencies.DeleteGroup = true, cloudsim.Instant() }),
 		story("throttled", "The first try of each call is throttled, with a Retry-After.", func(w *world) {
 			w.capiVM()
 			w.Inject(cloudsim.Fault{When: cloudsim.Attempt(1), Refuse: cloudsim.Throttled(40 * time.Second)})
@@ -78,10 +78,10 @@ func obstacles() []scenario.Scenario {
 		}),
 		story("reads-show-what-has-gone", "Reads show each resource for a minute and a half after its end.", func(w *world) {
 			w.capiVM()
-		}, func(c *azuresim.Config) { c.Stale.GetShowsDeleted = cloudsim.Exactly(90 * time.Second) }),
+		}, func(c *azuresim.Config) { c.Staleness.ReadShowsDeleted = cloudsim.Exactly(90 * time.Second) }),
 		story("evicted-in-mid-teardown", "The VM vanishes between the read and the delete.", func(w *world) {
 			w.capiVM()
-			w.Inject(cloudsim.Fault{When: cloudsim.All(vmDelete, cloudsim.Attempt(1)), Before: func() { _ = w.Evict("m1") }})
+			w.Inject(cloudsim.Fault{When: cloudsim.All(vmDelete, cloudsim.Attempt(1)), Before: func() { _ = w.Evict("m1", cloudsim.EvictDelete) }})
 		}),
 		story("hung-delete-is-forced", "A delete outlasts the limit.", func(w *world) {
 			w.mcmVM("m1", false)

@@ -104,7 +104,7 @@ func ownership() []scenario.Scenario {
 			w.mcmVM("m1", true)
 			w.mcmVM("m2", true)
 			w.attach(azuresim.Disk{Name: "m1-1-data-disk", Tags: mcmTags(), MaxShares: 2}, 1, false)
-			w.Check(w.AttachDisk("m2", "m1-1-data-disk", 1, false))
+			w.Made(w.AttachDisk("m2", azuresim.DiskAttachment{ID: "m1-1-data-disk", LUN: 1}))
 			w.End = scenario.End{Left: append(mcmParts("m2"), "disk/m1-1-data-disk")}
 		}),
 		story("caller-keeps-os-disk-and-nic", "What the caller keeps is set to cascade, and would look like a leftover afterwards.", func(w *world) {

@@ -19,7 +19,7 @@ import (
 func races() []scenario.Scenario {
 	volume, volumeLeft := azuresim.Disk{Name: "pvc-1", Tags: csiTags()}, scenario.End{Left: []string{"disk/pvc-1"}}
 	undoes := func(c *azuresim.Config) {
-		c.Switches.UnfinishedUpdateIsUndone, c.Latencies.VMUpdate = true, cloudsim.Exactly(8*time.Second)
+		c.Switches.UnfinishedUpdateIsUndone, c.Latencies.UpdateVM = true, cloudsim.Exactly(8*time.Second)
 	}
 	return []scenario.Scenario{
 		story("operator-is-clearing-the-flag", "A delete that overtook somebody else's update would bring the flag back.", func(w *world) {
@@ -42,7 +42,7 @@ func races() []scenario.Scenario {
 			w.mcmVM("m1", false)
 			w.Made(w.AddDisk(volume))
 			w.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Read, cloudsim.VM), cloudsim.Attempt(1)), After: func() {
-				_ = w.AttachDisk("m1", "pvc-1", 1, true)
+				_, _ = w.AttachDisk("m1", azuresim.DiskAttachment{ID: "pvc-1", LUN: 1, Cascade: true})
 			}})
 			w.End = volumeLeft
 		}, func(c *azuresim.Config) { c.RoundTrip = cloudsim.Exactly(4 * time.Second) }),
@@ -51,11 +51,11 @@ func races() []scenario.Scenario {
 			w.Check(w.putVM(50))
 			w.Machine.LastCreate = w.Snapshot().Time
 			w.Options = []cleanup.Option{cleanup.WithForce(cleanup.ForceNever)}
-		}, func(c *azuresim.Config) { c.Stale.GetMissesNew = cloudsim.Span{Max: 100 * time.Second} }),
+		}, func(c *azuresim.Config) { c.Staleness.ReadMissesNew = cloudsim.Span{Max: 100 * time.Second} }),
 		story("holder-has-just-gone", "The OS disk still names a rescue VM that no longer exists.", func(w *world) {
 			w.Made(w.AddDisk(azuresim.Disk{Name: "m1-os-disk", Tags: mcmTags()}))
 			w.mcmVM("rescue", true, func(vm *azuresim.VM) { vm.DataDisks = []azuresim.VMDisk{{Name: "m1-os-disk", Attach: true}} })
-			w.Check(w.Evict("rescue"))
+			w.Check(w.Evict("rescue", cloudsim.EvictDelete))
 		}, func(c *azuresim.Config) { c.Switches.CascadeEndsWithHolder, c.Switches.SlowNICCascade = true, false }),
 		story("capi-disk-of-an-earlier-spec", "The VM has gone, and the spec no longer names one of its disks.", func(w *world) {
 			w.Made(w.AddDisk(azuresim.Disk{Name: "m1_logs", Tags: capiTags("m1")}))

@@ -142,7 +142,7 @@ func (w *world) capiVM(edit ...func(*azuresim.VM)) {
 func (w *world) attach(disk azuresim.Disk, lun int, cascade bool) {
 	disk.Age = time.Hour
 	w.Made(w.AddDisk(disk))
-	w.Check(w.AttachDisk("m1", disk.Name, lun, cascade))
+	w.Made(w.AttachDisk("m1", azuresim.DiskAttachment{ID: disk.Name, LUN: lun, Cascade: cascade}))
 }
 
 func (w *world) lock(scope string, level azuresim.LockLevel) {

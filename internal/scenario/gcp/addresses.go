@@ -18,7 +18,7 @@ func addresses() []scenario.Scenario {
 			w.address(gcpsim.Address{Name: "m1"})
 			w.Machine = withoutSpec()
 			w.End = scenario.End{Waits: cleanup.WaitDetaching, Within: 90 * time.Second}
-		}, func(c *gcpsim.Config) { c.Staleness.Address = cloudsim.Exactly(30 * time.Second) }),
+		}, func(c *gcpsim.Config) { c.Staleness.IPHolder = cloudsim.Exactly(30 * time.Second) }),
 		story("address-outlives-vm", "The address has the machine's name and the cluster's label, and nothing else is left.", func(w *world) {
 			w.Made(w.AddAddress(gcpsim.Address{Name: "m1", Labels: mcmLabels(), Internal: true}))
 			w.Machine = withoutSpec()

@@ -125,7 +125,7 @@ func obstacles() []scenario.Scenario {
 		}, func(c *gcpsim.Config) { c.PageSize = 1 }),
 		story("evicted-in-mid-teardown", "The instance vanishes between the read and the delete.", func(w *world) {
 			w.fullMachine()
-			w.Inject(cloudsim.Fault{When: firstDelete, Before: func() { _ = w.Evict("m1", gcpsim.EvictDelete) }})
+			w.Inject(cloudsim.Fault{When: firstDelete, Before: func() { _ = w.Evict("m1", cloudsim.EvictDelete) }})
 		}),
 	}
 }

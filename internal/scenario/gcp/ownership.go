@@ -97,7 +97,7 @@ func ownership() []scenario.Scenario {
 			disk := w.Made(w.AddDisk(gcpsim.Disk{Name: "m1", Labels: mcmLabels(), Age: day}))
 			w.Made(w.AddInstance(gcpsim.Instance{Name: "rescue", Deleting: true, Remaining: time.Nanosecond, Disks: []gcpsim.DiskAttachment{{ID: disk.ID}}}))
 			w.End = scenario.End{Waits: cleanup.WaitBusy, Within: 3 * time.Minute}
-		}, func(c *gcpsim.Config) { c.Staleness.Users = cloudsim.Exactly(2 * time.Minute) }),
+		}, func(c *gcpsim.Config) { c.Staleness.DiskHolder = cloudsim.Exactly(2 * time.Minute) }),
 		story("shared-disk", "A disk that was made with the instance is attached to a neighbour as well.", func(w *world) {
 			w.mcmVM("m1", func(vm *gcpsim.Instance) { vm.Disks[1].New.MultiWriter = true })
 			w.mcmVM("m2")
@@ -114,7 +114,7 @@ func ownership() []scenario.Scenario {
 		story("successor-takes-the-name", "Between the read and the delete, another cluster's instance takes the name.", func(w *world) {
 			w.mcmVM("m1", func(vm *gcpsim.Instance) { vm.Disks = vm.Disks[:1] })
 			w.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Delete), cloudsim.Attempt(1)), Before: func() {
-				_ = w.Evict("m1", gcpsim.EvictDelete) // A failure shows in the end state.
+				_ = w.Evict("m1", cloudsim.EvictDelete) // A failure shows in the end state.
 				_, _ = w.AddInstance(gcpsim.Instance{Name: "m1", NetworkTags: []string{"kubernetes-io-cluster-other"}})
 			}})
 			w.End = scenario.End{Left: []string{"vm/m1", "disk/m1"}, Kept: reasons{"m1": cleanup.KeptOtherOwner}}

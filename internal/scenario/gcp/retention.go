@@ -33,7 +33,7 @@ func retention() []scenario.Scenario {
 		}),
 		story("retained-disks-outlive-an-eviction", "The instance went by itself, and its flags with it.", func(w *world) {
 			w.mcmVM("m1", noAutoDelete)
-			w.Check(w.Evict("m1", gcpsim.EvictDelete))
+			w.Check(w.Evict("m1", cloudsim.EvictDelete))
 			w.Machine = mcmMachine(false, false)
 			w.End = scenario.End{Left: both, Never: cloudsim.On(cloudsim.Delete)}
 		}),
