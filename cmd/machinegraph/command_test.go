@@ -146,6 +146,8 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"teardown m1 --yes --provider-id=" + aws + owner:             "--provider-id is empty",
 		"teardown m1 --keep --all-instances --yes" + aws + owner:     "--keep has no value",
 		"sweep --live - --namespace n" + aws + owner:                 "--namespace narrows nothing",
+		"list --rate-share 0" + aws + owner:                          "share 0 of the rate limits",
+		"plan m1 --nothing-retained --cloud azure --subscription s --resource-group g" + owner + local: "no effect on Azure",
 		"demo nope": `no scenario "nope"`,
 	} {
 		cloud{}.run(t, strings.Fields(args)...).wantOneLine(t, 2, cause)
@@ -158,6 +160,42 @@ func TestMistakesGetOneLine(t *testing.T) {
 
 func awsAt(url string) cloud {
 	return strings.Fields("--cloud aws --region eu-west-1 --convention mcm --cluster c --no-auth --endpoint " + url)
+}
+
+func TestInterruptOfTheFirstRead(t *testing.T) {
+	t.Parallel()
+	reached := make(chan struct{}, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has gone.
+		reached <- struct{}{}
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	cmd := command(t, slices.Concat([]string{"teardown", "m1", "--yes"}, awsAt(server.URL))...)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-reached
+	_ = cmd.Process.Signal(os.Interrupt)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 {
+		t.Errorf("it ends with %v", cmd.ProcessState)
+	}
+}
+
+func TestOutputThatCannotBeWrittenIsAnError(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(awssim.New(awssim.Config{}))
+	defer server.Close()
+	readOnly, err := os.Open(file(t, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = readOnly.Close() }()
+	cmd := command(t, slices.Concat([]string{"inspect", "m1"}, awsAt(server.URL))...)
+	cmd.Stdout = readOnly
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ends with %v", cmd.ProcessState)
+	}
 }
 
 func TestRefusedCredential(t *testing.T) {

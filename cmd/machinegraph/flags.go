@@ -53,6 +53,7 @@ type request struct {
 	force                             string
 	liftProtection, trustCascade, yes bool
 	settle, timeout                   time.Duration
+	rateShare                         float64
 	output                            string
 }
 
@@ -65,6 +66,7 @@ func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs 
 	flags.StringArrayVar(&r.ownerTags, "owner-tag", nil, "a tag `K=V` that the owner's resources bear, instead of --convention; K= matches any value")
 	flags.StringArrayVar(&r.without, "without", nil, "a `KIND` to make no call about: disk, nic, ip or spot-request")
 	flags.DurationVar(&r.timeout, "timeout", timeout, "how long to go on")
+	flags.Float64Var(&r.rateShare, "rate-share", 0.5, "how much of the cloud's usual rate limits to use")
 	choiceFlag(cmd, &r.output, "output", "text", "the form of the output", outputs...)
 }
 
@@ -142,7 +144,7 @@ func (r *request) kept() []string {
 }
 
 func (r *request) options() ([]cleanup.Option, error) {
-	var options []cleanup.Option
+	options := []cleanup.Option{cleanup.WithRateShare(r.rateShare)}
 	add := func(wanted bool, option cleanup.Option) {
 		if wanted {
 			options = append(options, option)

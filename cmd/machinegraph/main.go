@@ -49,6 +49,9 @@ func run(args []string) status {
 	}
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	if lost := lostOutput.Load(); lost != nil && err == nil {
+		err = *lost
+	}
 	if shown, ok := errors.AsType[status](err); ok || err == nil {
 		return shown
 	}

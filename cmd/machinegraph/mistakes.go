@@ -31,5 +31,8 @@ func checkFlags(cmd *cobra.Command, args []string) (mistake error) {
 	if _, ok := given["namespace"]; ok && mistake == nil && (given["cloud"] != "aws" || given["convention"] != "capi") {
 		mistake = usage("--namespace narrows nothing here: it is only for --cloud aws --convention capi")
 	}
+	if given["nothing-retained"] == "true" && mistake == nil && given["cloud"] == "azure" {
+		mistake = usage("--nothing-retained has no effect on Azure, where no spec retains a disk")
+	}
 	return cmp.Or(err, mistake)
 }

@@ -113,14 +113,14 @@ func (r *sweepRequest) run(ctx context.Context) error {
 		return err
 	}
 	if proceed, err := r.confirm(ctx, s, owner); !proceed {
-		return err
+		return interruptedOr(ctx, err)
 	}
 	var result cleanup.SweepResult
 	if err := s.watched(func(engine *cleanup.Engine) { result, err = r.sweep(ctx, engine, owner) }); err != nil {
 		return err
 	}
 	if err != nil && len(result.Orphans) == 0 {
-		return err
+		return interruptedOr(ctx, err)
 	}
 	var results []cleanup.Result
 	for _, orphan := range result.Orphans {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/saved"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/show"
 )
 
 // writeTimeout outlasts every cloud's limit for a stuck delete, and the forced one after it.
@@ -42,7 +43,7 @@ func (r *request) teardown(ctx context.Context, name string) error {
 	}
 	proceed, err := r.confirmTeardown(ctx, s, m)
 	if !proceed {
-		return err
+		return interruptedOr(ctx, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
@@ -94,6 +95,15 @@ func (r *request) confirmTeardown(ctx context.Context, s session, m cleanup.Mach
 	current, err := s.Plan(readCtx, m)
 	err = cmp.Or(err, checkAgreed(plan.Steps, current.Steps))
 	return err == nil, err
+}
+
+// interruptedOr is for an error that came before any change.
+func interruptedOr(ctx context.Context, err error) error {
+	if ctx.Err() == nil || err == nil {
+		return err
+	}
+	printer(os.Stderr).Line(show.Dim, "Interrupted; nothing was changed.")
+	return statusPending
 }
 
 // outcome gives the exit status for some teardowns. To be interrupted is to be still pending.

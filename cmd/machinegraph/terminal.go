@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
@@ -20,7 +21,21 @@ func takesEscapes(f *os.File) bool { return isTerminal(f) && os.Getenv("TERM") !
 
 // printer honours https://no-color.org.
 func printer(f *os.File) show.Printer {
-	return show.Printer{Out: f, Colour: takesEscapes(f) && os.Getenv("NO_COLOR") == ""}
+	return show.Printer{Out: checked{f}, Colour: takesEscapes(f) && os.Getenv("NO_COLOR") == ""}
+}
+
+// lostOutput holds a failure to write to standard output, which belongs to the
+// whole process. A plan that was cut short by a full disk must not exit with 0.
+var lostOutput atomic.Pointer[error]
+
+type checked struct{ file *os.File }
+
+func (c checked) Write(p []byte) (int, error) {
+	n, err := c.file.Write(p)
+	if err != nil && c.file == os.Stdout {
+		lostOutput.Store(&err)
+	}
+	return n, err
 }
 
 func startProgress() *show.Progress {
