@@ -90,11 +90,19 @@ func instanceRecord(instance types.Instance) *record {
 		if facts.Value(attachment.DeviceIndex) == 0 && !l.since.IsZero() && l.since.Before(r.Created) {
 			r.Created = l.since
 		}
-		if nic.Association != nil && facts.Value(nic.Association.IpOwnerId) != "amazon" {
+		if hasElasticIP(nic) {
 			r.addressed = append(r.addressed, l.id)
 		}
 	}
 	return r
+}
+
+// hasElasticIP looks at every private address, as Association is only the primary one's.
+func hasElasticIP(nic types.InstanceNetworkInterface) bool {
+	elastic := func(a *types.InstanceNetworkInterfaceAssociation) bool {
+		return a != nil && facts.Value(a.IpOwnerId) != "amazon"
+	}
+	return elastic(nic.Association) || slices.ContainsFunc(nic.PrivateIpAddresses, func(a types.InstancePrivateIpAddress) bool { return elastic(a.Association) })
 }
 
 func interfaceSlot(index *int32) string { return fmt.Sprintf("eth%d", facts.Value(index)) }
