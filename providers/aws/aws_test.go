@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -199,4 +200,20 @@ func TestThrottledOrFailedBatchIsNotHalved(t *testing.T) {
 
 func action(verb cleanup.Verb, kind graph.Kind, id string) cleanup.Action {
 	return cleanup.Action{Verb: verb, Resource: graph.Resource{Ref: graph.Ref{Kind: kind, ID: id}, UID: id}}
+}
+
+func TestManyNamesStayUnderTheFilterLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sim := awssim.New(awssim.Config{Switches: awssim.Switches{FilterLimitIs199: true}})
+		queries := make([]cleanup.Query, 250)
+		for i := range queries {
+			queries[i].Machine = aws.MCMMachine(aws.MCMOwner("c"), "m"+strconv.Itoa(i), nil)
+			addInstance(sim, queries[i].Machine.Name)
+		}
+		for i, seen := range must(aws.New(scenarios.Config(sim))).Observe(t.Context(), queries) {
+			if seen.Err != nil || len(seen.Gaps) > 0 || len(seen.Graph.Resources()) != 3 {
+				t.Fatalf("machine %d: %+v", i, seen)
+			}
+		}
+	})
 }

@@ -29,6 +29,7 @@ func TestInstanceStates(t *testing.T) {
 		"provisioning":         {vm: gcpsim.Instance{State: gcpsim.Provisioning}, want: graph.Creating},
 		"stopped":              {vm: gcpsim.Instance{State: gcpsim.Terminated}, want: graph.Present},
 		"suspended":            {vm: gcpsim.Instance{State: gcpsim.Suspended}, want: graph.Present},
+		"repairing":            {vm: gcpsim.Instance{State: gcpsim.Repairing}, want: graph.Present},
 		"stopping":             {vm: gcpsim.Instance{State: gcpsim.Stopping}, want: graph.Present},
 		"stopping gracefully":  {vm: gcpsim.Instance{State: gcpsim.PendingStop, GracefulShutdown: time.Hour}, want: graph.Present},
 		"deleting":             {vm: gcpsim.Instance{Deleting: true}, want: graph.Deleting},
@@ -110,6 +111,16 @@ func TestKnownResourcesAreReadUnlessSwitchedOff(t *testing.T) {
 		f.query.Skip = []graph.Kind{graph.IP}
 		if disk := f.see(graph.Disk, "state"); disk.Evidence.Findable || f.count(cloudsim.Reads(cloudsim.IP)) > 0 {
 			f.Errorf("got %+v by %+v", disk, f.sim.Calls())
+		}
+	})
+}
+
+func TestRegionalGroupIsRecognised(t *testing.T) {
+	simulate(t, gcpsim.Config{}, func(f *fixture) {
+		f.addVM(gcpsim.Instance{Metadata: map[string]string{"created-by": "projects/123456789012/regions/europe-west1/instanceGroupManagers/pool"}})
+		f.sim.Inject(cloudsim.Fault{When: func(c cloudsim.Call) bool { return c.Operation == "compute.instances.listReferrers" }, Refuse: cloudsim.Denied()})
+		if vm := f.see(graph.VM, "m1"); vm.Evidence.ManagedBy == "" {
+			f.Errorf("got %+v, want a member of a group", vm)
 		}
 	})
 }

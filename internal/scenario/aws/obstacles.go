@@ -55,5 +55,17 @@ func obstacles() []scenario.Scenario {
 			full(w)
 			w.Inject(cloudsim.Fault{When: cloudsim.Chance(0.05), Refuse: cloudsim.Internal()}, cloudsim.Fault{When: cloudsim.Chance(0.05), LoseReply: true})
 		}),
+		story("volume-takes-minutes-to-delete", "A volume stays in deleting, and is not asked twice.", func(w *world) {
+			deleteVolume := cloudsim.On(cloudsim.Delete, cloudsim.Disk)
+			w.Made(w.AddVolume(awssim.Volume{Name: "m1", Tags: mcmTags(), Age: day}))
+			w.Inject(cloudsim.Fault{When: deleteVolume, Takes: 5 * time.Minute})
+			w.NeedsMemory = true
+			w.End = scenario.End{Waits: cleanup.WaitDeleting, Never: cloudsim.All(deleteVolume, cloudsim.Attempt(2))}
+		}),
+		story("protected-twin-in-another-zone", "The batch fails, and has terminated the other zone's instance all the same.", func(w *world) {
+			w.instance("m1")
+			w.instance("m1", func(i *awssim.Instance) { i.Zone, i.TerminationProtection = awssim.DefaultRegion+"b", true })
+			w.End = scenario.End{Left: parts("m1"), Blocked: cleanup.BlockedProtected}
+		}, promptCascade),
 	}
 }

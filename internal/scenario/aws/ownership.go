@@ -131,5 +131,29 @@ func ownership() []scenario.Scenario {
 			w.Options = []cleanup.Option{cleanup.WithoutKinds(graph.Disk)}
 			w.End = scenario.End{Left: []string{"disk/data"}}
 		}, promptCascade),
+		story("stopped-spot-instance-with-a-volume", "Cancelling its request terminates a stopped instance, so the volumes must be safe by then.", func(w *world) {
+			w.instance("m1", withVolume(csiVolume("pvc-1"), true, time.Hour), withVolume(own, false, 0), func(i *awssim.Instance) { i.Spot, i.State = awssim.Persistent, awssim.Stopped })
+			w.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Update), cloudsim.FirstAttempts(2)), Refuse: cloudsim.Internal()})
+			w.End = scenario.End{Left: []string{"disk/pvc-1", "disk/m1"}}
+		}, func(c *awssim.Config) { c.Latencies.Replace = cloudsim.Instant() }),
+		story("stopped-spot-instance-that-must-stay", "A volume's flag cannot be cleared, so neither the instance nor its request may go.", func(w *world) {
+			w.instance("m1", withVolume(csiVolume("pvc-1"), true, time.Hour), func(i *awssim.Instance) { i.Spot, i.State = awssim.Persistent, awssim.Stopped })
+			w.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Update, cloudsim.VM), Refuse: cloudsim.Denied()})
+			w.End = scenario.End{Left: w.Snapshot().Names(), Blocked: cleanup.BlockedWouldCascade, Never: cloudsim.On(cloudsim.Delete)}
+		}),
+		story("stopped-spot-instance-with-unread-volumes", "A volume that cannot be read holds back the request as well as the instance.", func(w *world) {
+			w.instance("m1", withVolume(csiVolume("pvc-1"), true, time.Hour), func(i *awssim.Instance) { i.Spot, i.State = awssim.Persistent, awssim.Stopped })
+			w.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.Disk), Refuse: cloudsim.Denied()})
+			w.End = scenario.End{Left: w.Snapshot().Names(), Blocked: cleanup.BlockedDenied, Never: cloudsim.On(cloudsim.Delete)}
+		}),
+		story("address-on-a-kept-interface", "An interface that outlives its instance keeps its address.", func(w *world) {
+			vm := w.instance("m1")
+			nic := w.Made(w.AttachNetworkInterface(vm.ID, awssim.InterfaceAttachment{New: awssim.NetworkInterface{Name: "licence"}}))
+			w.Made(w.AddAddress(awssim.Address{Name: "m1", Tags: mcmTags(), Holder: nic.ID}))
+			w.End = scenario.End{Left: []string{"nic/licence", "ip/m1"}, Never: cloudsim.On(cloudsim.Delete, cloudsim.IP)}
+			if w.switches.SurvivingInterfaceLosesAddress { // Then it is free, and the machine's.
+				w.End = scenario.End{Left: []string{"nic/licence"}}
+			}
+		}),
 	}
 }

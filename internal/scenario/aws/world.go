@@ -44,6 +44,7 @@ type world struct {
 	*awssim.Sim
 	scenario.Errors
 	scenario.Stage
+	switches awssim.Switches
 }
 
 type reasons = map[string]cleanup.Reason
@@ -59,7 +60,7 @@ func story(name, text string, stage func(*world), tune ...func(*awssim.Config)) 
 		for _, f := range tune {
 			f(&config)
 		}
-		w.Sim = awssim.New(config)
+		w.Sim, w.switches = awssim.New(config), config.Switches
 		provider, err := aws.New(Config(w.Sim))
 		w.Check(err)
 		w.Stage = scenario.Stage{Cloud: w.Sim, Provider: provider, Machine: aws.MCMMachine(aws.MCMOwner(Cluster), "m1", &aws.MCMSpec{})}

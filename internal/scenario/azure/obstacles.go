@@ -7,6 +7,7 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
 	"github.com/machinegraph/machinegraph/internal/scenario"
+	"github.com/machinegraph/machinegraph/providers/azure"
 )
 
 // obstacles holds the cases in which Azure is slow, refuses, or does not answer.
@@ -104,5 +105,41 @@ func obstacles() []scenario.Scenario {
 			w.mcmVM("m1", false, stuck)
 			w.Options = []cleanup.Option{cleanup.WithForce(cleanup.ForceNever)}
 		}),
+		story("operations-give-404", "A poll's 404 says nothing about a delete that is slow and then fails.", func(w *world) {
+			w.capiVM()
+			w.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Poll), Refuse: &cloudsim.Failure{Status: 404, Code: "NotFound"}},
+				cloudsim.Fault{When: cloudsim.All(vmDelete, cloudsim.Attempt(1)), Takes: 3 * time.Minute, FailOperation: cloudsim.Internal()})
+			w.NeedsMemory = true
+			w.End = scenario.End{Forced: true}
+		}),
+		story("failing-deletes-keep-to-the-vms-limits", "Compute allows one VM four deletes and twelve reads a minute.", func(w *world) {
+			w.mcmVM("m1", false)
+			w.Inject(cloudsim.Fault{When: vmDelete, Takes: time.Second, FailOperation: cloudsim.Internal()})
+			w.Options, w.NeedsMemory = []cleanup.Option{cleanup.WithForce(cleanup.ForceNever)}, true
+			w.End = scenario.End{Left: mcmParts("m1"), Blocked: cleanup.BlockedForceWithheld, Never: func(c cloudsim.Call) bool { return c.Throttled }}
+		}),
+		story("disk-stays-deleting", "A disk's delete goes on for days, and needs a person (microsoft/AzureStorageExplorer#7937).", func(w *world) {
+			w.Made(w.AddDisk(azuresim.Disk{Name: "m1-os-disk", Tags: mcmTags(), Age: day}))
+			w.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.Disk), Takes: 30 * day})
+			w.NeedsMemory = true
+			w.End = scenario.End{Left: []string{"disk/m1-os-disk"}, Blocked: cleanup.BlockedOverdue}
+		}),
+		story("locked-group", "A lock on the resource group holds for all in it.", func(w *world) {
+			w.mcmVM("m1", false)
+			w.lock(azuresim.DefaultResourceGroup, azuresim.ReadOnly)
+			w.End = scenario.End{Left: mcmParts("m1"), Blocked: cleanup.BlockedLocked}
+		}),
+		story("deallocated-by-an-eviction", "The VM stays, its disks read Reserved, and a volume is set to cascade.", func(w *world) {
+			w.mcmVM("m1", false)
+			w.attach(azuresim.Disk{Name: "pvc-1", Tags: csiTags()}, 1, true)
+			w.Check(w.Evict("m1", cloudsim.EvictStop))
+			w.End = scenario.End{Left: []string{"disk/pvc-1"}}
+		}),
+		story("pages-of-one", "Only the search finds the NICs, on a page each.", func(w *world) {
+			for _, name := range []string{"m1-nic-0", "m1-nic-1", "m1-nic-2"} {
+				w.Made(w.AddNIC(azuresim.NIC{Name: name, Tags: capiTags(name), Age: day}))
+			}
+			w.Machine = azure.CAPIMachine(azure.CAPIOwner(Cluster), "m1", nil)
+		}, func(c *azuresim.Config) { c.PageSize = 1 }),
 	}
 }

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -126,6 +127,31 @@ func obstacles() []scenario.Scenario {
 		story("evicted-in-mid-teardown", "The instance vanishes between the read and the delete.", func(w *world) {
 			w.fullMachine()
 			w.Inject(cloudsim.Fault{When: firstDelete, Before: func() { _ = w.Evict("m1", cloudsim.EvictDelete) }})
+		}),
+		story("stopping-gracefully-with-a-foreign-disk", "An instance in PENDING_STOP takes no update, and its delete must wait for the flag.", func(w *world) {
+			data := w.Made(w.AddDisk(gcpsim.Disk{Name: "data", Age: 2 * day}))
+			w.mcmVM("m1", func(vm *gcpsim.Instance) {
+				vm.State, vm.GracefulShutdown = gcpsim.PendingStop, 5*time.Minute
+				vm.Disks = append(vm.Disks, gcpsim.DiskAttachment{ID: data.ID, AutoDelete: true, After: time.Hour})
+			})
+			w.End = scenario.End{Left: []string{"disk/data"}}
+		}),
+		story("suspended-vm-and-broken-disks", "No status but a 404 means gone.", func(w *world) {
+			w.mcmVM("m1", func(vm *gcpsim.Instance) { vm.State = gcpsim.Suspended })
+			w.Made(w.AddDisk(gcpsim.Disk{Name: "failed", Labels: mcmLabels(), State: "FAILED"}))
+			w.Made(w.AddDisk(gcpsim.Disk{Name: "unavailable", Labels: mcmLabels(), State: "UNAVAILABLE"}))
+			w.expect("disk", "failed", "unavailable")
+		}),
+		story("no-room-for-the-mark", "A disk has all the 64 labels that it may, which holds nothing up.", func(w *world) {
+			labels := map[string]string{}
+			for i := range 64 {
+				labels["label-"+strconv.Itoa(i)] = "x"
+			}
+			w.mcmVM("m1")
+			w.attach(gcpsim.Disk{Name: "logs", Labels: labels}, false)
+			w.expect("disk", "logs")
+			w.NeedsMemory = true
+			w.End = scenario.End{Note: cleanup.NoteMarkRefused}
 		}),
 	}
 }
