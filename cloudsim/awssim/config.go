@@ -88,7 +88,7 @@ func (c Config) withDefaults() Config {
 	l, s := &c.Latencies, &c.Staleness
 	kernel.Default(&l.CreateVM, 10*time.Second, 30*time.Second)
 	kernel.Default(&l.BlockDevices, time.Second, 5*time.Second)
-	// Shutdown and Detach were measured for aws/karpenter-provider-aws#6336. The rest are assumptions.
+	// DeleteVM and Detach were measured for aws/karpenter-provider-aws#6336. The rest are assumptions.
 	kernel.Default(&l.DeleteVM, 55*time.Second, 130*time.Second)
 	kernel.Default(&l.Detach, 5*time.Second, 10*time.Second)
 	kernel.Default(&l.PowerOff, 3*time.Second, 15*time.Second)

@@ -144,6 +144,7 @@ func TestEviction(t *testing.T) {
 		w.machine(false)
 		must(w.AddDisk(azuresim.Disk{Name: "pv"}))
 		w.ok(errOf(w.AttachDisk("vm", azuresim.DiskAttachment{ID: "pv", LUN: 1})))
+		equal(w, "the zero Eviction fails", w.Evict("vm", "") != nil, true)
 		w.ok(w.Evict("VM", cloudsim.EvictDelete))
 		settle()
 		w.left(append(pick(on, nil, []string{"disk/data", "disk/os"}), "disk/pv", "ip/ip", "nic/nic")...)
