@@ -18,7 +18,7 @@ MODULES = $(shell go list -m -f '{{.Dir}}/...')
 .PHONY: test envtest quick soak bench mutants fuzz test-moto test-real lint check apidiff dist
 
 # These replay each story under many settings, which the race detector slows tenfold.
-REPLAYS := ./internal/scenario/... ./providers/... ./internal/realcloud ./internal/limits ./internal/bench
+REPLAYS := ./internal/scenario/... ./providers/... ./internal/realcloud ./internal/limits ./internal/bench ./internal/pressure
 # These build programs without it, and are skipped with -short.
 REPLAYS += ./internal/snippets ./internal/release
 

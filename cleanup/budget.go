@@ -3,7 +3,6 @@ package cleanup
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ type Budget struct {
 // With a context that is not from an engine it does nothing.
 func Charge(ctx context.Context, budget Budget) {
 	if p, ok := ctx.Value(purseKey{}).(purse); ok {
-		p.charge(budget)
+		p.charge(budget, ctx.Value(admittedKey{}) != nil)
 	}
 }
 
@@ -38,8 +37,13 @@ func Reserve(ctx context.Context, n int, budgets ...Budget) error {
 	return nil
 }
 
-// errOverBudget tells a call that was never sent from one that the cloud refused.
-var errOverBudget = errors.New("this process has used its share of the account's rate limit")
+var (
+	errOverBudget = errors.New("this process has used its share of the account's rate limit")
+	errQueued     = errors.New("other calls took so long that it must be read again")
+)
+
+// unsent tells a call that the engine itself held back from one that the cloud refused.
+func unsent(err error) bool { return errors.Is(err, errOverBudget) || errors.Is(err, errQueued) }
 
 // ledger holds the buckets that an engine and its views share.
 type ledger struct {
@@ -49,6 +53,8 @@ type ledger struct {
 
 type bucket struct {
 	*rate.Limiter
+	// unadmitted bounds how much is counted of the reads that nothing holds back.
+	unadmitted *rate.Limiter
 	// promised is what the passes that are under way may still take.
 	promised float64
 	// queued is the time that the last refused write was told to come back at.
@@ -66,7 +72,15 @@ type purse struct {
 	share float64
 }
 
-type purseKey struct{}
+type (
+	purseKey    struct{}
+	admittedKey struct{}
+)
+
+// withAdmission marks the calls of a pass that [purse.admit] has let begin.
+func withAdmission(ctx context.Context) context.Context {
+	return context.WithValue(ctx, admittedKey{}, true)
+}
 
 func (e *Engine) purse() purse { return purse{&e.memory.ledger, e.clock, e.rateShare} }
 
@@ -88,24 +102,26 @@ func (p purse) open(now time.Time, burstShare float64, budgets ...Budget) (bucke
 		b := p.buckets[budget.Key]
 		switch {
 		case b == nil:
-			b = &bucket{Limiter: rate.NewLimiter(limit, burst)}
+			b = &bucket{Limiter: rate.NewLimiter(limit, burst), unadmitted: rate.NewLimiter(limit/2, 2*burst)}
 			p.buckets[budget.Key] = b
 		case b.Limit() != limit || b.Burst() != burst:
 			b.SetLimitAt(now, limit)
 			b.SetBurstAt(now, burst)
+			b.unadmitted.SetLimitAt(now, limit/2)
+			b.unadmitted.SetBurstAt(now, 2*burst)
 		}
 		buckets = append(buckets, b)
 	}
 	return buckets
 }
 
-func (p purse) charge(budget Budget) {
+func (p purse) charge(budget Budget, admitted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.clock.Now()
 	for _, b := range p.open(now, readBurst, budget) {
-		// Creates and listings are never held back, and must not run up a debt that starves teardowns.
-		if b.TokensAt(now) > -2*float64(b.Burst()) {
+		// Creates, inspections and listings are never held back, so they leave teardowns half of the rate.
+		if admitted || b.unadmitted.AllowN(now, 1) {
 			b.ReserveN(now, 1)
 		}
 	}
@@ -129,60 +145,6 @@ func (p purse) reserve(n int, budgets []Budget) error {
 		}
 	}
 	return nil
-}
-
-// urgency ranks passes for when reads are short.
-type urgency int
-
-const (
-	// surveying: it reads the whole machine, as a teardown does until its VM's
-	// delete is sent. That starts the longest wait, and stops the largest bill.
-	surveying urgency = iota
-	// advancing: it repeats a call, or looks at a wait that has long been left alone.
-	advancing
-	// polling: it would only look whether a wait has ended.
-	polling
-	urgencies
-)
-
-// admit lets a pass begin if every read budget has room for one of its urgency,
-// and sets cost aside until done is called. Otherwise it says how long that takes at least.
-func (p purse) admit(budgets []Budget, u urgency, cost float64) (done func(), wait time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now := p.clock.Now()
-	buckets := p.open(now, readBurst, budgets...)
-	for _, b := range buckets {
-		if missing := float64(b.Burst())*float64(u)/4 + b.promised - b.TokensAt(now); missing > 0 {
-			wait = max(wait, b.timeFor(missing), time.Millisecond)
-		}
-	}
-	if wait > 0 {
-		return nil, wait
-	}
-	promise := func(tokens float64) {
-		for _, b := range buckets {
-			b.promised += tokens
-		}
-	}
-	promise(cost)
-	return func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		promise(-cost)
-	}, 0
-}
-
-// passCost is about what one call of Observe takes from a budget.
-const passCost = 3.0
-
-// admit is for one of machines that share their calls in batches.
-func (e *Engine) admit(u urgency, machines int) (done func(), wait time.Duration) {
-	budgets := e.scope.ReadBudgets
-	if u == surveying {
-		budgets = slices.Concat(budgets, e.scope.SearchBudgets)
-	}
-	return e.purse().admit(budgets, u, passCost/float64(min(machines, e.scope.Batch)))
 }
 
 // forgetIdle drops the buckets that are as a new one would be.

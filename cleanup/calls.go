@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/parallel"
@@ -82,7 +83,19 @@ func (e *Engine) apply(ctx context.Context, actions []Action) []Outcome {
 		}
 		return likeness{alone: i}
 	})
-	outcomes := callBatches(ctx, e, actions, batches, e.provider.Apply, func(err error) Outcome { return Outcome{Err: err} })
+	queued := e.clock.Now()
+	outcomes := callBatches(ctx, e, actions, batches, func(ctx context.Context, batch []Action) []Outcome {
+		// A batch may have waited for its turn behind slow calls, while its reads grew old.
+		now := e.clock.Now()
+		if batch[0].Verb == Delete && now.Sub(queued) > longestQueue {
+			return slices.Repeat([]Outcome{{Err: &Error{Class: Throttled, Err: errQueued}}}, len(batch))
+		}
+		for i, a := range batch {
+			batch[i].Recheck = a.Verb == Delete && now.Sub(a.observed) > freshFor
+			batch[i].JustRead = a.Verb == Delete && now.Sub(a.glanced) < time.Second
+		}
+		return e.provider.Apply(ctx, batch)
+	}, func(err error) Outcome { return Outcome{Err: err} })
 	for i := range outcomes {
 		outcomes[i].Err = timeoutAsUnavailable(outcomes[i].Err)
 	}

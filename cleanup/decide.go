@@ -213,8 +213,9 @@ func (p *planner) explainGaps() {
 
 // noteUnmatchedKeeps points out what may be a mistyped name. Once the VM has
 // gone, what it had attached is out of sight, so only then is it no surprise.
+// A sweep's entries are about all of its machines.
 func (p *planner) noteUnmatchedKeeps() {
-	if len(p.vms) == 0 || len(p.seen.Gaps) > 0 {
+	if len(p.vms) == 0 || p.vetting != nil || len(p.seen.Gaps) > 0 {
 		return
 	}
 	for _, entry := range p.machine.Keep {
@@ -234,7 +235,9 @@ func (p *planner) since(ref graph.Ref, what string) time.Time {
 func (p *planner) add(h holdup) { p.holdups = append(p.holdups, h) }
 
 func (p *planner) note(item Item) {
-	if !slices.ContainsFunc(p.notes, func(n Item) bool { return n.String() == item.String() && n.ID == item.ID }) {
+	if !slices.ContainsFunc(p.notes, func(n Item) bool {
+		return n.Name == item.Name && n.ID == item.ID && n.Kind == item.Kind && n.Reason == item.Reason && n.Detail == item.Detail
+	}) {
 		p.notes = append(p.notes, item)
 	}
 }

@@ -42,7 +42,7 @@ func (e *Engine) With(provider Provider, options ...Option) (*Engine, error) {
 		return nil, fmt.Errorf("the provider's Scope: %w", err)
 	}
 	if scope.Key == "" {
-		return nil, fmt.Errorf("%w: the provider's scope has no key", ErrBadInput)
+		return nil, fmt.Errorf("%w: the provider's scope has no key; was it made by its New?", ErrBadInput)
 	}
 	return &Engine{settings: settings, provider: provider, scope: settings.effective(scope), memory: e.memory}, nil
 }

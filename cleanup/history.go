@@ -1,7 +1,6 @@
 package cleanup
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -58,41 +57,6 @@ type acquaintance struct {
 type clockKey struct {
 	ref  graph.Ref
 	what string
-}
-
-type attemptKey struct {
-	ref  graph.Ref
-	uid  string
-	verb Verb
-	// keep tells a keep mark from a machine mark.
-	keep bool
-}
-
-func keyOf(action Action) attemptKey {
-	_, keep := action.Tags[TagKeep]
-	return attemptKey{ref: action.Resource.Ref, uid: action.Resource.UID, verb: action.Verb, keep: keep}
-}
-
-// attempt sums up the tries at one action. The zero attempt was never made.
-type attempt struct {
-	count       int
-	pass        int
-	first, last time.Time
-	notBefore   time.Time
-	// err is why the last try was refused or its operation failed.
-	err error
-	// errSince is when the errors began, or the reservation did.
-	errSince time.Time
-
-	accepted     time.Time // the first acceptance
-	forced       time.Time // the first acceptance with force
-	failed       bool      // an operation has failed
-	operation    string
-	askAfter     time.Time
-	quietUntil   time.Time // when its work is first worth a look
-	running      bool
-	requestID    string
-	requestForce bool
 }
 
 func newHistory(now time.Time) *history {
@@ -152,66 +116,6 @@ func (h *history) observed(q Query, seen Observation, now time.Time) {
 			a.operation, a.notBefore = "", now.Add(retryDelay(resendPace, a.count, key))
 		}
 		h.attempts[key] = a
-	}
-}
-
-// sent records the cloud's answer to an action.
-func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Time) {
-	key := keyOf(action)
-	a := h.attempts[key]
-	a.count++
-	a.pass, a.last, a.first = h.pass, now, earliest(a.first, now)
-	if errors.Is(outcome.Err, errOverBudget) {
-		a.refused(key, outcome.Err, now)
-		a.notBefore = now.Add(classified(outcome.Err).RetryAfter) // Nothing was sent, so there is nothing to back off from.
-		h.attempts[key] = a
-		return
-	}
-	a.requestID, a.requestForce = "", action.Force
-	if outcome.Err != nil {
-		if ClassOf(outcome.Err) == Unavailable {
-			a.requestID = action.RequestID
-		}
-		a.refused(key, outcome.Err, now)
-		h.attempts[key] = a
-		return
-	}
-	a.err, a.operation, a.accepted = nil, outcome.Operation, earliest(a.accepted, now)
-	a.notBefore, a.quietUntil = now.Add(retryDelay(resendPace, a.count, key)), time.Time{}
-	if outcome.LookAfter > 0 {
-		a.quietUntil = now.Add(outcome.LookAfter)
-	}
-	if action.Force {
-		a.forced = earliest(a.forced, now)
-	}
-	h.attempts[key] = a
-
-	switch {
-	case action.Verb == Unprotect:
-		h.retryRefusals(func(k attemptKey, err error) bool { return k.ref == key.ref && ClassOf(err) == Protected })
-	case action.Verb == Delete && key.ref.Kind == graph.VM && !scope.Tombstones:
-		known := h.owned[key.ref]
-		known.ended = now
-		h.owned[key.ref] = known
-	}
-}
-
-func (a *attempt) refused(key attemptKey, err error, now time.Time) {
-	cause := classified(err)
-	if a.err == nil || (ClassOf(a.err) == Reserved) != (cause.Class == Reserved) {
-		a.errSince = now
-	}
-	a.err = err
-	a.notBefore = now.Add(max(retryDelay(paceFor(cause.Class, key), a.count, key), cause.RetryAfter))
-}
-
-// retryRefusals lets the next pass repeat the refused actions that match.
-func (h *history) retryRefusals(match func(attemptKey, error) bool) {
-	for key, a := range h.attempts {
-		if a.err != nil && match(key, a.err) {
-			a.notBefore = time.Time{}
-			h.attempts[key] = a
-		}
 	}
 }
 

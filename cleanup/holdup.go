@@ -97,11 +97,17 @@ func (p *planner) refusal(r graph.Resource, what string, a attempt) holdup {
 	return h
 }
 
+func heldBack(r graph.Resource, what string, a attempt) holdup {
+	h := waiting(r, WaitThrottled, fmt.Sprintf("the %s is not sent yet (%v)", what, a.heldBack), a.notBefore)
+	h.Err = a.heldBack
+	return h
+}
+
 const liftAdvice = "switch deletion protection off, or opt in to lifting protection"
 
 // due reports whether an action may be tried now. None is tried twice in a pass.
 func (p *planner) due(a attempt) bool {
-	return a.count == 0 || a.pass != p.history.pass && !a.running && !p.now.Before(a.notBefore)
+	return a.count == 0 && a.heldBack == nil || a.pass != p.history.pass && !a.running && !p.now.Before(a.notBefore)
 }
 
 func (p *planner) attempt(action Action) attempt { return p.history.attempts[keyOf(action)] }
@@ -117,6 +123,9 @@ func (p *planner) update(action Action, what string) holdup {
 	r, a := action.Resource, p.attempt(action)
 	if p.due(a) {
 		p.send(action)
+	}
+	if a.heldBack != nil {
+		return heldBack(r, what, a)
 	}
 	if a.err != nil {
 		h := p.refusal(r, what, a)

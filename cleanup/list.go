@@ -16,13 +16,24 @@ import (
 // [Engine.List] and [Engine.Sweep] need.
 type Lister interface {
 	// List returns each existing resource that bears the owner's tags or a
-	// machine mark and may be part of a machine, leaving out the kinds in skip.
-	// Any failure is an error: there is no partial listing.
-	List(ctx context.Context, owner Owner, skip []graph.Kind) ([]Sighting, error)
+	// machine mark and may be part of a machine. Any failure is an error: there
+	// is no partial listing.
+	List(context.Context, ListQuery) ([]Sighting, error)
 	// Identify says which VM a live machine's is. It does no I/O. An error means
 	// that it cannot tell.
 	Identify(Owner, Live) (Identity, error)
 }
+
+// ListQuery asks for the resources of one owner.
+type ListQuery struct {
+	// Owner has passed [Provider.Resolve].
+	Owner Owner
+	// Skip lists the kinds that are switched off. No call may be made about them.
+	Skip []graph.Kind
+}
+
+// Skips reports whether a kind is switched off.
+func (q ListQuery) Skips(kind graph.Kind) bool { return slices.Contains(q.Skip, kind) }
 
 // Sighting is a resource in a listing.
 type Sighting struct {
@@ -82,7 +93,7 @@ func (e *Engine) list(ctx context.Context, lister Lister, owner Owner) ([]Listin
 	defer cancel()
 	var sightings []Sighting
 	if err := parallel.Contain(func() (err error) {
-		sightings, err = lister.List(ctx, owner, slices.Clone(e.skip))
+		sightings, err = lister.List(ctx, ListQuery{Owner: owner, Skip: slices.Clone(e.skip)})
 		return err
 	}); err != nil {
 		return nil, fmt.Errorf("list: %w", err)

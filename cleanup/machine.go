@@ -137,12 +137,17 @@ func (m Machine) narrowed(scope Scope) bool {
 
 // keeps errs towards keeping: any spelling that can mean r does.
 func (m Machine) keeps(r graph.Resource) bool {
+	id := strings.Trim(r.ID, "/")
 	return slices.ContainsFunc(m.Keep, func(entry string) bool {
 		same := func(s string) bool { return strings.EqualFold(entry, s) }
-		path := "/" + strings.Trim(strings.ToLower(entry), "/")
-		id := "/" + strings.Trim(strings.ToLower(r.ID), "/")
-		return same(r.Name) || same(r.UID) || same(r.ProviderID) ||
-			strings.HasSuffix(path, id) || strings.HasSuffix(id, path) ||
+		path := strings.Trim(entry, "/")
+		return same(r.Name) || same(r.UID) || same(r.ProviderID) || endsInPath(path, id) || endsInPath(id, path) ||
 			slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return same(h.Slot) })
 	})
+}
+
+// endsInPath reports whether tail is whole segments at the end of path, in any letter case.
+func endsInPath(path, tail string) bool {
+	cut := len(path) - len(tail)
+	return cut >= 0 && (cut == 0 || path[cut-1] == '/') && strings.EqualFold(path[cut:], tail)
 }

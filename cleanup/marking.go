@@ -7,7 +7,7 @@ import (
 	"github.com/machinegraph/machinegraph/graph"
 )
 
-// markTries is how often a machine mark must fail to count as refused. Time alone
+// markTries is how often a mark must fail to count as refused. Time alone
 // would give up after one passing fault where the caller comes back late.
 const markTries = 4
 
@@ -66,7 +66,7 @@ func (p *planner) markOwned(r graph.Resource) (holdup, bool) {
 		return holdup{}, false
 	}
 	a := p.attempt(action)
-	elapsed := p.now.Sub(p.since(r.Ref, "mark"))
+	elapsed := p.now.Sub(latest(p.since(r.Ref, "mark"), a.accepted))
 	// The last try, too, gets the time to take effect.
 	trying := a.count < markTries || a.count == markTries && a.err == nil
 	patient := elapsed < markPatience || missing && (trying || ClassOf(a.err) == Throttled)
@@ -108,7 +108,8 @@ func (p *planner) markKept(r graph.Resource) (holdup, bool) {
 	hasHolder := slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return p.going(p.judge.byRef[h.Holder]) })
 	// A device name in Keep stops matching once r is detached.
 	optional := p.machine.keeps(p.judge.detached(r)) || !hasHolder && !p.machine.keeps(r)
-	if optional && a.err != nil && (ClassOf(a.err).needsPerson() || p.now.Sub(a.first) >= markPatience) {
+	exhausted := a.count >= markTries && p.now.Sub(a.first) >= markPatience && ClassOf(a.err) != Throttled
+	if optional && a.err != nil && (ClassOf(a.err).needsPerson() || exhausted) {
 		note := itemFor(r, NoteMarkRefused, fmt.Sprintf("its keep mark was refused (%v), so a later sweep may take it for a leftover", a.err))
 		note.Err = a.err
 		p.note(note)

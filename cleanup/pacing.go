@@ -20,6 +20,8 @@ const (
 	updatePatience = 2 * time.Minute
 	// freshFor is how old an observation may be before a holder is read again for its delete.
 	freshFor = 3 * time.Second
+	// longestQueue is how long a delete may wait behind other calls before it is left to the next pass.
+	longestQueue = 5 * time.Second
 	// repeatOverdue is the pause between the deletes of something stuck.
 	repeatOverdue = 5 * time.Minute
 	// blockedRetry is how often to look whether a person has acted.

@@ -56,7 +56,9 @@ func (e *Engine) pass(ctx context.Context, jobs ...*job) {
 			admitted = append(admitted, j)
 		}
 	}
-	jobs = admitted
+	if jobs = admitted; len(jobs) > 0 && !jobs[0].clearing() {
+		ctx = withAdmission(ctx)
+	}
 	for _, j := range jobs {
 		j.beginReading(began)
 	}
@@ -96,29 +98,6 @@ func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
 	return false
 }
 
-// admitOrPutOff gives a job its result if reads are too short for it. A create is never put off.
-func (e *Engine) admitOrPutOff(ctx context.Context, j *job, machines int) (done func(), ok bool) {
-	if j.clearing() {
-		return func() {}, true
-	}
-	h, now := j.situation.history, j.situation.now
-	done, wait := e.admit(h.urgency(now), machines)
-	if wait == 0 {
-		h.putOff = 0
-		return done, true
-	}
-	j.putOff, h.putOff = true, h.putOff+1
-	wait += retryDelay(busyPace, h.putOff, attemptKey{ref: graph.Ref{ID: j.machine.Name}}) / 2
-	// What needed a person may have been put right, and only a pass can tell.
-	if j.decision.result = h.last.clone(); h.pass == 0 || h.last.Stalled {
-		item := Item{Kind: graph.VM, Name: j.machine.Name, Reason: WaitThrottled, Detail: errOverBudget.Error(), Until: now.Add(wait)}
-		j.decision.result.Remaining, j.decision.result.Stalled = []Item{item}, false
-	}
-	j.decision.result.RetryAfter = wait
-	e.finish(ctx, j)
-	return nil, false
-}
-
 // act decides for each job, sends what is due, and returns the jobs that sent anything.
 func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted []*job) {
 	now := e.clock.Now()
@@ -148,10 +127,10 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 		}
 		acted = append(acted, j)
 		for _, action := range j.decision.actions {
-			action.RequestID = h.requestID(action)
-			action.Recheck = action.Verb == Delete && now.Sub(began) > freshFor
-			action.Memo = j.situation.seen.Memo
-			action.JustRead = action.Verb == Delete && slices.Contains(j.reading.query.Reread, action.Resource.Ref) && now.Sub(j.reading.asked) < time.Second
+			action.RequestID, action.Memo, action.observed = h.requestID(action), j.situation.seen.Memo, began
+			if slices.Contains(j.reading.query.Reread, action.Resource.Ref) {
+				action.glanced = j.reading.asked
+			}
 			actions, senders = append(actions, action), append(senders, j)
 		}
 	}
@@ -161,7 +140,7 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 		if action.Verb == Mark && outcome.Err == nil && outcome.Operation == "" && outcome.LookAfter == 0 && action.Resource.Evidence.Findable {
 			j.reading.marked = append(j.reading.marked, action.Resource.Ref)
 		}
-		if action.Memo = nil; !errors.Is(outcome.Err, errOverBudget) {
+		if action.Memo = nil; !unsent(outcome.Err) {
 			e.report(ctx, j, Event{Type: EventAction, Action: action, Err: outcome.Err})
 		}
 		if outcome.Err != nil && ClassOf(outcome.Err) == Unknown {

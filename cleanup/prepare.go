@@ -141,7 +141,7 @@ func (p *planner) clearCascade(holder graph.Resource) (holdup, bool) {
 	const clearing = "clearing of a cascade flag"
 	action, needed := p.cascadeClearing(holder)
 	// A read can show the new flag while the update may still fail and take it back.
-	if a := p.attempt(action); holder.State != graph.Deleting && (a.running || holder.Clearing) {
+	if a := p.attempt(action); holder.State != graph.Deleting && (a.running || holder.ClearingCascade) {
 		return p.underWay(holder, clearing, earliest(a.first, p.since(holder.Ref, clearing))), true
 	}
 	if !needed {

@@ -83,7 +83,7 @@ func TestCascade(t *testing.T) {
 		{name: "refused", items: pv, setup: refused(cleanup.ClearCascade, "vm", cleanup.Invalid), left: "disk vm", blocked: "vm:WouldCascade"},
 		{name: "refused transitively", items: deep, setup: refused(cleanup.ClearCascade, "nic", cleanup.Denied, "ip"), left: "ip nic vm", blocked: "vm:WouldCascade"},
 		{name: "busy for good", items: pv, setup: refused(cleanup.ClearCascade, "vm", cleanup.Busy), needsMemory: true, left: "disk vm", blocked: "vm:WouldCascade"},
-		{name: "unfinished clearing", items: list(res("vm", ours, func(it *item) { it.Clearing = true })), needsMemory: true, left: "vm", blocked: "vm:Overdue"},
+		{name: "unfinished clearing", items: list(res("vm", ours, func(it *item) { it.ClearingCascade = true })), needsMemory: true, left: "vm", blocked: "vm:Overdue"},
 		{name: "trusted", items: pv, options: trust, left: "disk", check: func(t *testing.T, c *cloud, _ cleanup.Result) {
 			equal(t, "the disk", c.items["disk"].State, graph.Deleting)
 		}},

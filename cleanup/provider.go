@@ -184,6 +184,9 @@ type Action struct {
 	// RequestID is a UUID for clouds that take an idempotency key. It repeats
 	// only when the answer to the last attempt was lost.
 	RequestID string
+
+	// observed is when its pass began, and glanced when that last asked for the resource by itself.
+	observed, glanced time.Time
 }
 
 // Outcome is the cloud's first answer to an action.

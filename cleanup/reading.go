@@ -118,10 +118,13 @@ func (j *job) takeIn(seen Observation, now time.Time) {
 // readOn sets a further query if the decision needs one.
 func (j *job) readOn() bool {
 	r, s := &j.reading, j.situation
-	if r.whole || len(s.seen.Gaps) > 0 {
+	if r.whole {
 		return false
 	}
 	d := decide(s)
+	if len(s.seen.Gaps) > 0 && !d.result.Done {
+		return false
+	}
 	needed, ok := j.groundsOf(d)
 	for _, p := range d.polls {
 		if !p.due.After(s.now) {
@@ -154,12 +157,12 @@ func (r *reading) unread(refs []graph.Ref) []graph.Ref {
 }
 
 // unconfirmed lists what must be read again before the machine is done. What was
-// seen and then read to be gone stays gone, but a create may take the VM's name.
-// A sweep is about the VM that it listed, and not about the name.
+// seen and then read to be gone stays gone, unless a create can take its name.
+// A sweep is about the resources that it listed, and not about their names.
 func (j *job) unconfirmed(d decision) []graph.Ref {
 	return slices.DeleteFunc(slices.Clone(j.reading.query.Known), func(ref graph.Ref) bool {
 		gone := j.situation.history.owned[ref].seen && !d.judge.byRef[ref].State.Exists()
-		return gone && (ref.Kind != graph.VM || j.vetting != nil || j.situation.scope.Twins)
+		return gone && (j.vetting != nil || j.situation.scope.Twins)
 	})
 }
 
@@ -176,7 +179,7 @@ func (j *job) groundsOf(d decision) (refs []graph.Ref, ok bool) {
 				refs = append(refs, r.Ref)
 			}
 		}
-		if j.vetting != nil { // A VM that has taken the name since is not the sweep's, nor is what it is taking.
+		if !j.situation.scope.Twins { // A VM may have taken the name since, and be taking the resource.
 			vms := slices.DeleteFunc(slices.Clone(j.reading.query.Known), func(ref graph.Ref) bool { return ref.Kind != graph.VM })
 			if refs = append(refs, vms...); len(vms) == 0 {
 				return nil, false

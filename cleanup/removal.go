@@ -99,9 +99,9 @@ func (p *planner) remove(r graph.Resource) holdup {
 	repeats := rm.overdue && p.now.Sub(latest(rm.last, rm.started)) >= repeatOverdue
 	// A read that shows the delete to have failed ends the wait for its effect.
 	seenFailing := r.DeleteFailure != "" && p.now.Sub(rm.last) >= retryDelay(vmPace, rm.count, keyOf(rm.action))
-	switch {
-	case rm.count > 0 && p.recalled != nil && p.recalled(r.Ref): // It is repeated when its own poll is due.
-	case rm.count > 0 && rm.pass == p.history.pass, rm.err != nil && p.now.Before(rm.notBefore):
+	switch tried := rm.count > 0 || rm.heldBack != nil; {
+	case tried && p.recalled != nil && p.recalled(r.Ref): // It is repeated when its own poll is due.
+	case tried && rm.pass == p.history.pass, (rm.err != nil || rm.heldBack != nil) && p.now.Before(rm.notBefore):
 	case escalates, repeats, !inFlight && (seenFailing || p.due(rm.attempt)):
 		rm.action.Held = slices.DeleteFunc(slices.Clone(p.dependants[r.Ref]), func(d graph.Resource) bool {
 			hold, _ := holdBy(d, r.Ref)
@@ -111,9 +111,12 @@ func (p *planner) remove(r graph.Resource) holdup {
 	}
 
 	var h holdup
-	if rm.err != nil && (!inFlight || escalates) {
+	switch pending := !inFlight || escalates; {
+	case rm.heldBack != nil && pending:
+		h = heldBack(r, "delete", rm.attempt)
+	case rm.err != nil && pending:
 		h = p.refusal(r, "delete", rm.attempt)
-	} else {
+	default:
 		h = waiting(r, WaitDeleting, deletingDetail(r, rm), p.now.Add(pollDelay(p.now.Sub(earliest(rm.started, p.now)), r.Ref)))
 		h.since, h.notBefore = earliest(rm.started, p.now), rm.quietUntil
 	}

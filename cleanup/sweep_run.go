@@ -168,7 +168,7 @@ func (s *sweep) plan(ctx context.Context) {
 		for i, o := range batch {
 			jobs[i] = o.job
 		}
-		for i, at := range s.survey(ctx, jobs...) {
+		for i, at := range s.survey(withAdmission(ctx), jobs...) {
 			o := batch[i]
 			o.decision = decision{handsOff: decide(at).handsOff}
 			o.orphan.Plan, o.orphan.Err = newPlanner(at).plan(), errors.Join(at.seen.unclassified()...)
@@ -179,7 +179,7 @@ func (s *sweep) plan(ctx context.Context) {
 // awaitAdmission waits until there is room for a batch of reads, or ctx ends.
 func (s *sweep) awaitAdmission(ctx context.Context) (done func()) {
 	for {
-		done, wait := s.admit(surveying, 1)
+		done, wait := s.admit(surveying, true, 1)
 		switch {
 		case wait == 0:
 			return done

@@ -2,7 +2,6 @@ package cleanup
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -86,17 +85,17 @@ func (e *Engine) startClocks(ctx context.Context, r *record, undated []graph.Res
 	}
 	r.sightings = sightings
 	for len(actions) > 0 {
-		var unsent []Action
+		var again []Action
 		var wait time.Duration
 		for i, outcome := range e.apply(ctx, actions) {
 			switch {
-			case errors.Is(outcome.Err, errOverBudget):
-				unsent, wait = append(unsent, actions[i]), max(wait, classified(outcome.Err).RetryAfter)
+			case unsent(outcome.Err):
+				again, wait = append(again, actions[i]), max(wait, classified(outcome.Err).RetryAfter)
 			case outcome.Err != nil && ClassOf(outcome.Err) != NotFound:
 				refused = outcome.Err
 			}
 		}
-		if actions = unsent; wait > 0 && e.clock.Sleep(ctx, wait) != nil {
+		if actions = again; wait > 0 && e.clock.Sleep(ctx, wait) != nil {
 			return ctx.Err()
 		}
 	}

@@ -12,8 +12,6 @@ const (
 	sidePolls = 3
 	// lazyPoll is how often to look at a delete that nothing waits for but the end.
 	lazyPoll = time.Minute
-	// pollPatience is how long a poll gives way to other work when reads are short.
-	pollPatience = 45 * time.Second
 )
 
 // poll is a resource that a teardown waits for, and when to read it.
@@ -111,14 +109,3 @@ func (p *planner) schedulePolls() (polls []poll) {
 }
 
 func (h *history) lastRead(ref graph.Ref) time.Time { return latest(h.readWhole, h.readAt[ref]) }
-
-func (h *history) urgency(now time.Time) urgency {
-	switch {
-	case len(h.watch.polls) == 0:
-		return surveying
-	case now.Sub(h.lastPass) >= pollPatience,
-		slices.ContainsFunc(h.watch.polls, func(p poll) bool { return p.retries && !p.due.After(now) }):
-		return advancing
-	}
-	return polling
-}

@@ -87,9 +87,9 @@ type Resource struct {
 	Protected bool `json:"protected,omitempty"`
 	// Obstacle, if set, says what a person must do before it can be deleted.
 	Obstacle string `json:"obstacle,omitempty"`
-	// Clearing is set while an update that clears its cascade flags is
+	// ClearingCascade is set while an update that clears its cascade flags is
 	// unfinished: the flags that a read shows may yet be taken back.
-	Clearing bool `json:"clearing,omitempty"`
+	ClearingCascade bool `json:"clearingCascade,omitempty"`
 	// Updating is set while some other update is unfinished that could be clearing them.
 	Updating bool `json:"updating,omitempty"`
 	// DeleteStarted is when its delete began, where the cloud tells.

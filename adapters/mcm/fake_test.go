@@ -90,7 +90,7 @@ func (c *cloud) Apply(_ context.Context, actions []cleanup.Action) []cleanup.Out
 	return []cleanup.Outcome{{}}
 }
 
-func (c *cloud) List(context.Context, cleanup.Owner, []graph.Kind) (sightings []cleanup.Sighting, _ error) {
+func (c *cloud) List(context.Context, cleanup.ListQuery) (sightings []cleanup.Sighting, _ error) {
 	for _, r := range c.resources {
 		sightings = append(sightings, cleanup.Sighting{Resource: r, Names: []string{name}})
 	}

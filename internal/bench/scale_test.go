@@ -14,7 +14,6 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/cloudsim"
-	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/bench"
 )
 
@@ -90,8 +89,8 @@ func (m *meter) RoundTrip(request *http.Request) (*http.Response, error) {
 	return m.cloud.RoundTrip(request)
 }
 
-func (m *meter) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
-	sightings, err := m.Provider.(cleanup.Lister).List(ctx, owner, skip)
+func (m *meter) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
+	sightings, err := m.Provider.(cleanup.Lister).List(ctx, q)
 	m.weigh()
 	return sightings, err
 }

@@ -73,7 +73,7 @@ func TestAnEndlessListingIsRefused(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				seen, err := provider.(cleanup.Lister).List(t.Context(), c.owner, allButVMs())
+				seen, err := provider.(cleanup.Lister).List(t.Context(), cleanup.ListQuery{Owner: c.owner, Skip: allButVMs()})
 				if err == nil || !strings.Contains(err.Error(), "more than 10000 pages") || len(seen) > 0 {
 					t.Errorf("got %d resources and %v", len(seen), err)
 				}

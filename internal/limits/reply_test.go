@@ -36,7 +36,7 @@ func TestAnOverlongReplyIsRefused(t *testing.T) {
 					t.Fatal(err)
 				}
 				// One kind is enough, and the others would each be flooded too.
-				seen, err := provider.(cleanup.Lister).List(t.Context(), c.owner, allButVMs())
+				seen, err := provider.(cleanup.Lister).List(t.Context(), cleanup.ListQuery{Owner: c.owner, Skip: allButVMs()})
 				if err == nil || !strings.Contains(err.Error(), "longer than 128 MiB") || len(seen) > 0 {
 					t.Errorf("got %d resources and %v", len(seen), err)
 				}

@@ -13,6 +13,7 @@ func mutants() []mutant {
 		azure  = []string{"./internal/scenario/azure", "./providers/azure"}
 		aws    = []string{"./internal/scenario/aws", "./providers/aws"}
 		gcp    = []string{"./internal/scenario/gcp", "./providers/gcp"}
+		speed  = []string{"./internal/pressure", "./internal/scenario/azure"}
 		guards = []string{"./providers/gcp", "./providers/aws"}
 	)
 	return []mutant{
@@ -30,11 +31,16 @@ func mutants() []mutant {
 		{"write no machine mark", "cleanup/marking.go", "if !p.needsMachineMark(r) {", "if true {", engine},
 		{"force with a volume attached", "cleanup/removal.go", "stuck && len(p.keptDisks(r)) == 0", "stuck", engine},
 		{"count the grace period as stuck", "cleanup/removal.go", ">= grace+p.scope.StuckAfter", ">= 0*grace+p.scope.StuckAfter", engine},
-		{"ignore Retry-After", "cleanup/history.go", "a.count, key), cause.RetryAfter))", "a.count, key), 0))", engine},
+		{"ignore Retry-After", "cleanup/attempt.go", "a.count, key), cause.RetryAfter))", "a.count, key), 0))", engine},
 		{"tear down in mid-create", "cleanup/pass.go", "\tcase own.running:\n", "\tcase false:\n", guards},
 		{"clear a healthy VM before a create", "cleanup/clearing.go", "return !doomed || p.judge.withheld(r)", "return !doomed && p.judge.withheld(r)", guards},
 		{"sweep a name that was taken again", "cleanup/vetting.go", "return p.vetting != nil && p.going(r) &&", "return false && p.going(r) &&", guards},
 		{"reuse a spent token", "cleanup/token.go", "return first + next, nil", "return first, nil", guards},
+		{"be done without a last search", "cleanup/reading.go", "case d.result.Done && r.searched,", "case d.result.Done,", speed},
+		{"be done on a recalled read of a name", "cleanup/reading.go", "gone && (j.vetting != nil || j.situation.scope.Twins)", "gone", speed},
+		{"delete a part on a recalled read of the VM", "cleanup/reading.go", "if !j.situation.scope.Twins {", "if false {", speed},
+		{"trust a read that has waited in a queue", "cleanup/calls.go", "now.Sub(a.glanced) < time.Second", "!a.glanced.IsZero()", speed},
+		{"let blocked machines use up the budget", "cleanup/admission.go", "\tcase len(h.last.Blocked) > 0 && now.Sub(h.lastPass) < blockedPatience:\n\t\treturn polling\n\tcase len(h.watch.polls) == 0, now.Sub(h.lastPass) >= 2*pollPatience:", "\tcase len(h.watch.polls) == 0:", speed},
 		{"treat 403 as gone", "providers/azure/errors.go", "\t\treturn cleanup.Denied\n", "\t\treturn cleanup.NotFound\n", azure},
 		{"treat every 404 as gone", "providers/azure/errors.go", ` && is("ResourceNotFound", "NotFound", "ResourceGroupNotFound")`, "", azure},
 		{"match a data disk by prefix", "providers/azure/assemble.go", "e.ExpectedName = l.expected ||", "e.ExpectedName = strings.HasPrefix(l.id.name, m.Name) || l.expected ||", azure},

@@ -6,9 +6,8 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
-// ExcuseUnmarkable applies the stated limit on marks. A maker's part may be left
-// behind if it lacks the tag, and a fault denied a call about it or failed so many.
-// Reads count too, as a cloud may require one before it takes a tag.
+// ExcuseUnmarkable applies the stated limit on marks, after a restart. A maker's part may
+// be left behind if it lacks the tag, and a fault denied an update of it or failed so many.
 func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool) {
 	snapshot, calls := o.cloud.Snapshot(), o.cloud.Calls()
 	o.mu.Lock()
@@ -17,17 +16,14 @@ func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool
 		if o.makerOf(r) != maker || r.Kind == cloudsim.VM || r.Tags[tag] != "" {
 			continue
 		}
-		about := cloudsim.All(
-			cloudsim.Any(cloudsim.On(cloudsim.Update, r.Kind), cloudsim.On(cloudsim.Read, r.Kind)),
-			cloudsim.Any(cloudsim.Target(r.ID), cloudsim.Target(r.Name)),
-		)
+		about := cloudsim.All(cloudsim.On(cloudsim.Update, r.Kind), cloudsim.Any(cloudsim.Target(r.ID), cloudsim.Target(r.Name)))
 		failed, denied, faulted := 0, false, false
 		for _, call := range calls {
 			if !about(call) {
 				continue
 			}
 			// An update that repeats a request ID replays the failure, with no fault of its own.
-			if faulted = faulted || call.Faulted; call.Faulted || faulted && call.Verb.Writes() {
+			if faulted = faulted || call.Faulted; faulted {
 				failed, denied = failed+1, denied || call.Status == http.StatusForbidden && !call.Throttled
 			}
 		}

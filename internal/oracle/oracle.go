@@ -89,6 +89,13 @@ func (o *Oracle) Stands(maker string) bool {
 	return true
 }
 
+// Spare lets a resource be left behind, or deleted, while it is changing hands.
+func (o *Oracle) Spare(uid string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.excused[uid] = true
+}
+
 // Condemn allows a maker's resources to be deleted.
 func (o *Oracle) Condemn(maker string) {
 	o.mu.Lock()

@@ -42,7 +42,14 @@ func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error)
 	case action.Verb == cleanup.Delete && kind == graph.VM:
 		return p.terminateChecked(ctx, []cleanup.Action{action})[0].Err
 	}
-	if err := cleanup.Reserve(ctx, 1, p.writeBudget(action.Verb, kind)); err != nil {
+	calls := 1
+	switch action.Verb {
+	case cleanup.Unprotect:
+		calls = 2
+	case cleanup.ClearCascade:
+		calls = len(action.Held) // At most: volumes share one.
+	}
+	if err := cleanup.Reserve(ctx, calls, p.writeBudget(action.Verb, kind)); err != nil {
 		return err
 	}
 	switch verb := action.Verb; {
@@ -137,6 +144,7 @@ func (p *Provider) clearCascade(ctx context.Context, action cleanup.Action) erro
 // clearInterfaceCascade takes the attachment's ID from the instance, which can
 // be read even when interfaces are switched off.
 func (p *Provider) clearInterfaceCascade(ctx context.Context, vm, nic string) error {
+	cleanup.Charge(ctx, p.readBudget(graph.VM))
 	out, err := p.client.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{vm}}, once)
 	if err != nil {
 		return err

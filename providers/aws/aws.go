@@ -22,7 +22,8 @@ import (
 // new instance if it were not cancelled first.
 const SpotRequest graph.Kind = "spot-request"
 
-// Client is the part of *ec2.Client that the provider uses.
+// Client is the part of *ec2.Client that the provider uses. It never gains
+// a method: a later release uses a further call only if the client has it.
 type Client interface {
 	ec2.DescribeInstancesAPIClient
 	ec2.DescribeVolumesAPIClient
@@ -52,7 +53,7 @@ type Config struct {
 	Account string
 }
 
-// Provider reaches the machines of one region.
+// Provider reaches the machines of one region. Make it with [New].
 type Provider struct {
 	client          Client
 	region, account string
@@ -90,6 +91,9 @@ func (c Config) region() (string, error) {
 
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
+	if p == nil || p.client == nil {
+		return cleanup.Scope{} // The engine refuses it.
+	}
 	return cleanup.Scope{
 		Key: p.key(),
 		// https://docs.aws.amazon.com/ec2/latest/devguide/eventual-consistency.html

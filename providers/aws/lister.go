@@ -15,13 +15,14 @@ import (
 var _ cleanup.Lister = (*Provider)(nil)
 
 // List implements [cleanup.Lister], with one listing for each kind.
-func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+func (p *Provider) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
+	owner := q.Owner
 	if len(owner.Tags) == 0 {
 		return nil, errors.New("no owner tags")
 	}
 	// Values are alternatives: one of the owner's keys, or the mark's.
 	either := filter("tag-key", slices.Min(slices.Collect(maps.Keys(owner.Tags))), cleanup.TagOwner)
-	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, cleanup.Query{Skip: skip}.Skips)
+	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, q.Skips)
 	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]*record, error) {
 		return p.describePaged(ctx, kind, new(int32(fleetPage)), either)
 	})

@@ -35,7 +35,7 @@ type Config struct {
 	ClientOptions *arm.ClientOptions
 }
 
-// Provider reaches the machines of one resource group.
+// Provider reaches the machines of one resource group. Make it with [New].
 type Provider struct {
 	subscription string
 	group        string
@@ -85,6 +85,9 @@ func (c Config) check() error {
 
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
+	if p == nil || p.manager == nil {
+		return cleanup.Scope{} // The engine refuses it.
+	}
 	return cleanup.Scope{
 		Key:         strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
 		Settle:      2 * time.Minute,

@@ -14,8 +14,9 @@ var _ cleanup.Lister = (*Provider)(nil)
 
 // List implements [cleanup.Lister]. It reads the whole resource group, since
 // the typed lists take no filter.
-func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
-	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, cleanup.Query{Skip: skip}.Skips)
+func (p *Provider) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
+	owner := q.Owner
+	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, q.Skips)
 	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]record, error) { return p.list(ctx, kind) })
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	o.assemble()
 	o.pollOperations(ctx, slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool {
 		r := o.Get(op.Resource)
-		return r == nil || !r.State.Exists() || r.State == graph.Deleting && op.Age < usualDelete || r.Clearing || slices.Contains(slow, op)
+		return r == nil || !r.State.Exists() || r.State == graph.Deleting && op.Age < usualDelete || r.ClearingCascade || slices.Contains(slow, op)
 	}))
 	o.Notes, o.Memo = append(o.Notes, o.searchNotes...), o.remember()
 	return o.Finish()

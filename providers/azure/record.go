@@ -57,7 +57,7 @@ func newRecord(id resourceID, name *string, tags map[string]*string, provisionin
 		r.State = graph.Deleting
 	case "updating":
 		r.Updating = true
-		_, r.Clearing = tagRules().Get(r.Tags, tagClearing)
+		_, r.ClearingCascade = tagRules().Get(r.Tags, tagClearing)
 	}
 	return r
 }

@@ -31,11 +31,11 @@ func TestClearingTakesACallForEachDisk(t *testing.T) {
 			Verb: cleanup.ClearCascade, Resource: f.see(graph.VM, "m1"), RequestID: requestID,
 			Held: []graph.Resource{f.see(graph.Disk, "m1"), f.see(graph.Disk, "m1-1")},
 		})
-		if !f.see(graph.VM, "m1").Clearing {
+		if !f.see(graph.VM, "m1").ClearingCascade {
 			f.Error("the unfinished update does not show")
 		}
 		time.Sleep(time.Minute)
-		if f.see(graph.VM, "m1").Clearing || f.see(graph.Disk, "m1").Holds[0].Cascade || f.see(graph.Disk, "m1-1").Holds[0].Cascade {
+		if f.see(graph.VM, "m1").ClearingCascade || f.see(graph.Disk, "m1").Holds[0].Cascade || f.see(graph.Disk, "m1-1").Holds[0].Cascade {
 			f.Errorf("it ends as %+v", f.observe())
 		}
 	})

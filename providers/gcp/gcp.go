@@ -31,7 +31,7 @@ type Config struct {
 	Options []option.ClientOption
 }
 
-// Provider reaches the machines of one zone.
+// Provider reaches the machines of one zone. Make it with [New].
 type Provider struct {
 	project, zone, region string
 	connection            *connection
@@ -90,12 +90,17 @@ func (c Config) check() error {
 // to call at any time, and more than once.
 func (p *Provider) Close() error {
 	// The generated clients' Close frees nothing, and makes a later call panic.
-	p.connection.closed.Store(true)
+	if p != nil && p.connection != nil {
+		p.connection.closed.Store(true)
+	}
 	return nil
 }
 
 // Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
+	if p == nil || p.connection == nil {
+		return cleanup.Scope{} // The engine refuses it.
+	}
 	return cleanup.Scope{
 		Key:           fmt.Sprintf("gcp %s %s %s", p.connection.host, p.project, p.zone),
 		Settle:        2 * time.Minute,

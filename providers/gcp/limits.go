@@ -17,7 +17,7 @@ const (
 // budget assumes 1,500 calls a minute, as quotas differ between projects. They
 // refill on the minute, so a burst and a minute's refill must fit into one.
 func (p *Provider) budget(group string) cleanup.Budget {
-	return cleanup.Budget{Key: "gcp " + p.project + " " + group, Burst: 200, PerSecond: 1400.0 / 60}
+	return cleanup.Budget{Key: "gcp " + p.project + " " + group, Burst: 100, PerSecond: 1400.0 / 60}
 }
 
 func (p *Provider) charge(ctx context.Context, group string) { cleanup.Charge(ctx, p.budget(group)) }

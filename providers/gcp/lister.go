@@ -15,9 +15,10 @@ var _ cleanup.Lister = (*Provider)(nil)
 // List implements [cleanup.Lister]. It reads the whole zone, and its region's
 // disks and addresses, since network tags cannot be filtered on. It never uses an
 // aggregated list, which may be partial without failing.
-func (p *Provider) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+func (p *Provider) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
+	owner := q.Owner
 	places := slices.DeleteFunc(slices.Concat([]resourceID{p.inZone(instances, "")}, p.withName(graph.Disk, ""), p.withName(graph.IP, "")),
-		func(in resourceID) bool { return slices.Contains(skip, in.kind()) })
+		func(in resourceID) bool { return q.Skips(in.kind()) })
 	records, err := facts.ListEach(places, func(in resourceID) ([]record, error) { return p.list(ctx, in, "") })
 	if err != nil {
 		return nil, err

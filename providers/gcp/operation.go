@@ -69,7 +69,7 @@ func (r *record) takeIn(all []operation) {
 		case o.kind == opInsert && o.running && r.State == graph.Present:
 			r.State = graph.Creating
 		case o.kind == opAutoDelete && o.running:
-			r.Clearing = true
+			r.ClearingCascade = true
 		case o.kind != opDelete || o.turnedAway():
 		case o.err != nil:
 			r.DeleteFailure = o.err.Error()

@@ -19,6 +19,8 @@ type Harness struct {
 	scenario.Driver
 	Cloud   cloudsim.Cloud
 	Connect func(context.Context) (cleanup.Provider, error)
+	// Options are for [Harness.Engine].
+	Options []cleanup.Option
 	// Seed makes a machine. What is its own and what is foreign is read off the cloud.
 	Seed func(providertest.Spec) (m cleanup.Machine, providerID string, err error)
 }

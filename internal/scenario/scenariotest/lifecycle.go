@@ -19,7 +19,7 @@ func (h Harness) Engine(t *testing.T) *cleanup.Engine {
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine, err := cleanup.New(provider)
+	engine, err := cleanup.New(provider, h.Options...)
 	if err != nil {
 		t.Fatal(err)
 	}

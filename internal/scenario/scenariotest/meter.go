@@ -62,13 +62,13 @@ func (m meter) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Ou
 }
 
 // List is the only part of a sweep that no teardown has.
-func (m meter) List(ctx context.Context, owner cleanup.Owner, skip []graph.Kind) ([]cleanup.Sighting, error) {
+func (m meter) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
 	defer m.charge(func(call cloudsim.Call) (string, graph.Kind) { return "list", kindOf(call) })()
 	lister, ok := m.Provider.(cleanup.Lister)
 	if !ok {
 		return nil, errors.ErrUnsupported
 	}
-	return lister.List(ctx, owner, skip)
+	return lister.List(ctx, q)
 }
 
 func (m meter) Identify(cleanup.Owner, cleanup.Live) (cleanup.Identity, error) {

@@ -16,6 +16,8 @@ const (
 	eviction          feature = "an eviction"
 	failedVM          feature = "a failed VM"
 	interruptedCreate feature = "an interrupted create"
+	lateKeep          feature = "a keep tag added in mid-teardown"
+	tightBudget       feature = "a tight rate budget"
 	markRefused       feature = "a part lost to a refused mark (a stated limit)"
 	nameReused        feature = "a name reused"
 	promptPasses      feature = "prompt passes"

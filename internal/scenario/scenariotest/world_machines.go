@@ -26,6 +26,8 @@ type machine struct {
 	hosts, endangers bool
 	// twinned is set if another VM has its name.
 	twinned bool
+	// forgotten is set once an engine that does not remember it may be at work on it.
+	forgotten atomic.Bool
 	// unmarkable is set once a part was left behind because the cloud refused its mark.
 	unmarkable atomic.Bool
 }

@@ -29,7 +29,12 @@ func (w *world) addTeardown(m *machine) {
 	})
 	if second && (!reused || narrowed) {
 		w.features[twoEngines] = true
+		m.forgotten.Store(true)
 		w.actors = append(w.actors, func(dice *rand.Rand) { w.tearDown(dice, m) })
+	}
+	if !m.spec.Cascade && !m.spec.NoVM && !reused && !m.twinned && chance(w.dice, 0.4) {
+		m.hosts = true
+		w.actors = append(w.actors, func(dice *rand.Rand) { w.keepLate(dice, m) })
 	}
 	// An eviction takes along what cascades, and loses what only the VM led to, whatever the library does.
 	if m.spec.Cascade && !m.endangers && m.Machine.ProviderID == "" && !reused && chance(w.dice, 0.6) {
@@ -61,6 +66,7 @@ func (w *world) tearDown(dice *rand.Rand, m *machine) (engine *cleanup.Engine, d
 			return engine, true
 		case died:
 			w.saw(crash)
+			m.forgotten.Store(true)
 			engine = w.Engine(w.t)
 		case err != nil:
 			w.check("in a pass", err)
@@ -77,7 +83,7 @@ func (w *world) tearDown(dice *rand.Rand, m *machine) (engine *cleanup.Engine, d
 
 // gone is the oracle's verdict, but for the stated limit on marks that the cloud refuses.
 func (w *world) gone(m *machine) error {
-	if err := w.oracle.Gone(m.maker); err == nil || !w.oracle.ExcuseUnmarkable(m.maker, cleanup.TagMachine, refusedMarks) {
+	if err := w.oracle.Gone(m.maker); err == nil || !m.forgotten.Load() || !w.oracle.ExcuseUnmarkable(m.maker, cleanup.TagMachine, refusedMarks) {
 		return err
 	}
 	m.unmarkable.Store(true)

@@ -1,0 +1,104 @@
+package cleanup
+
+import (
+	"time"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+type attemptKey struct {
+	ref  graph.Ref
+	uid  string
+	verb Verb
+	// keep tells a keep mark from a machine mark.
+	keep bool
+}
+
+func keyOf(action Action) attemptKey {
+	_, keep := action.Tags[TagKeep]
+	return attemptKey{ref: action.Resource.Ref, uid: action.Resource.UID, verb: action.Verb, keep: keep}
+}
+
+// attempt sums up the tries at one action. The zero attempt was never made.
+type attempt struct {
+	count       int
+	pass        int
+	first, last time.Time
+	notBefore   time.Time
+	// err is why the last try was refused or its operation failed.
+	err error
+	// heldBack is why the engine itself did not send the latest try.
+	heldBack error
+	// errSince is when the errors began, or the reservation did.
+	errSince time.Time
+
+	accepted     time.Time // the first acceptance
+	forced       time.Time // the first acceptance with force
+	failed       bool      // an operation has failed
+	operation    string
+	askAfter     time.Time
+	quietUntil   time.Time // when its work is first worth a look
+	running      bool
+	requestID    string
+	requestForce bool
+}
+
+// sent records the cloud's answer to an action.
+func (h *history) sent(action Action, outcome Outcome, scope Scope, now time.Time) {
+	key := keyOf(action)
+	a := h.attempts[key]
+	if a.pass, a.heldBack = h.pass, nil; unsent(outcome.Err) {
+		// It was no try, so it counts towards no backoff and no limit.
+		a.heldBack, a.notBefore = outcome.Err, now.Add(classified(outcome.Err).RetryAfter)
+		h.attempts[key] = a
+		return
+	}
+	a.count++
+	a.last, a.first = now, earliest(a.first, now)
+	a.requestID, a.requestForce = "", action.Force
+	if outcome.Err != nil {
+		if ClassOf(outcome.Err) == Unavailable {
+			a.requestID = action.RequestID
+		}
+		a.refused(key, outcome.Err, now)
+		h.attempts[key] = a
+		return
+	}
+	a.err, a.operation, a.accepted = nil, outcome.Operation, earliest(a.accepted, now)
+	a.notBefore, a.quietUntil = now.Add(retryDelay(resendPace, a.count, key)), time.Time{}
+	if outcome.LookAfter > 0 {
+		a.quietUntil = now.Add(outcome.LookAfter)
+	}
+	if action.Force {
+		a.forced = earliest(a.forced, now)
+	}
+	h.attempts[key] = a
+
+	switch {
+	case action.Verb == Unprotect:
+		h.retryRefusals(func(k attemptKey, err error) bool { return k.ref == key.ref && ClassOf(err) == Protected })
+	case action.Verb == Delete && key.ref.Kind == graph.VM && !scope.Tombstones:
+		known := h.owned[key.ref]
+		known.ended = now
+		h.owned[key.ref] = known
+	}
+}
+
+func (a *attempt) refused(key attemptKey, err error, now time.Time) {
+	cause := classified(err)
+	if a.err == nil || (ClassOf(a.err) == Reserved) != (cause.Class == Reserved) {
+		a.errSince = now
+	}
+	a.err = err
+	a.notBefore = now.Add(max(retryDelay(paceFor(cause.Class, key), a.count, key), cause.RetryAfter))
+}
+
+// retryRefusals lets the next pass repeat the refused actions that match.
+func (h *history) retryRefusals(match func(attemptKey, error) bool) {
+	for key, a := range h.attempts {
+		if a.err != nil && match(key, a.err) {
+			a.notBefore = time.Time{}
+			h.attempts[key] = a
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package pressure_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/awssim"
+	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+	"github.com/machinegraph/machinegraph/providers/aws"
+)
+
+// stepUntil steps until the result is one that stop wants, or is final.
+func stepUntil(t *testing.T, engine *cleanup.Engine, m cleanup.Machine, stop func(cleanup.Result) bool) cleanup.Result {
+	for deadline := time.Now().Add(time.Hour); time.Now().Before(deadline); {
+		result := must(engine.Step(t.Context(), m))
+		if result.Done || result.Stalled || stop(result) {
+			return result
+		}
+		time.Sleep(result.RetryAfter)
+	}
+	t.Fatal("it has not ended in an hour")
+	return cleanup.Result{}
+}
+
+func never(cleanup.Result) bool { return false }
+
+func awaits(result cleanup.Result, name string) bool {
+	return slices.ContainsFunc(result.Remaining, func(item cleanup.Item) bool { return item.Name == name })
+}
+
+func TestAddressesThatAreTakenWhileTheirReleaseIsQueued(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := awssim.Config{Switches: awssim.Switches{DefaultVPC: true, ReleaseIgnoresDeletedInterface: true}}
+		config.Latencies.DeleteVM, config.Latencies.Release = cloudsim.Exactly(time.Minute), cloudsim.Instant()
+		cloud := awsCloud{awssim.New(config)}
+		var strangers []cloudsim.Resource
+		for i := range 40 {
+			must(cloud.AddAddress(awssim.Address{Name: nameOf(i), Tags: awsTags(), Age: day, Holder: cloud.instance(nameOf(i), 0).ID}))
+			strangers = append(strangers, must(cloud.AddInstance(awssim.Instance{Name: "foreign", Age: day})))
+		}
+		var taken []string
+		var once sync.Once
+		var taking sync.WaitGroup
+		take := func() {
+			time.Sleep(500 * time.Millisecond)
+			for _, r := range cloud.Snapshot().Resources {
+				if r.Kind == cloudsim.IP && len(r.Holders) == 0 && cloud.AssociateAddress(r.ID, strangers[len(taken)].ID) == nil {
+					taken = append(taken, r.ID)
+				}
+			}
+		}
+		cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.IP), After: func() {
+			once.Do(func() { taking.Go(take) })
+			time.Sleep(4 * time.Second) // Each release is slow to answer.
+		}})
+		sweepAll(t, cloud.engine())
+		taking.Wait()
+		if len(taken) == 0 {
+			t.Error("no release was queued")
+		}
+		for _, id := range taken {
+			if _, left := cloud.Snapshot().Find(cloudsim.IP, id); !left {
+				t.Errorf("%s was released while a stranger had it", id)
+			}
+		}
+	})
+}
+
+func TestADiskThatIsMadeAgainAfterItWasReadToBeGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{})}
+		engine, m := cloud.engine(), cloud.machine("m1")
+		cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.NIC), Takes: 5 * time.Minute})
+		if result := stepUntil(t, engine, m, func(r cleanup.Result) bool { return !awaits(r, "m1-0-data-disk") }); result.Done {
+			t.Fatal("the NIC did not outlast the disk")
+		}
+		must(cloud.AddDisk(azuresim.Disk{Name: "m1-0-data-disk", Tags: azureTags()}))
+		stepUntil(t, engine, m, never)
+		scenariotest.WantLeft(t, cloud)
+	})
+}
+
+func TestAKeptVMThatTakesTheNameKeepsWhatIsLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{})}
+		engine, m, start := cloud.engine(), cloud.machine("m1"), time.Now()
+		lift := cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Delete), cloudsim.Target("m1-0-data-disk")), Refuse: cloudsim.Throttled(20 * time.Second)})
+		stepUntil(t, engine, m, func(cleanup.Result) bool { return time.Since(start) > 3*time.Minute })
+		lift()
+		must(cloud.AddNIC(azuresim.NIC{Name: "other"}))
+		must(cloud.AddVM(azuresim.VM{Name: "m1", Tags: azureTags(cleanup.TagKeep), NICs: []azuresim.Ref{{Name: "other"}}, OSDisk: azuresim.VMDisk{Name: "other"}}))
+		stepUntil(t, engine, m, never)
+		time.Sleep(time.Minute)
+		scenariotest.WantLeft(t, cloud, "vm/m1", "nic/other", "disk/other", "disk/m1-0-data-disk")
+	})
+}
+
+func TestAnInterfaceThatTheCNIMakesDuringTheShutdown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := awsCloud{awssim.New(awssim.Config{})}
+		vm, engine, m := cloud.instance("m1", 0), cloud.engine(), aws.MCMMachine(aws.MCMOwner("c"), "m1", &aws.MCMSpec{})
+		stepUntil(t, engine, m, func(cleanup.Result) bool { return true })
+		must(cloud.AddNetworkInterface(awssim.NetworkInterface{Tags: map[string]string{"node.k8s.amazonaws.com/instance_id": vm.ID}}))
+		stepUntil(t, engine, m, never)
+		scenariotest.WantLeft(t, cloud)
+	})
+}

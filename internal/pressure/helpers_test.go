@@ -1,0 +1,91 @@
+// Package pressure_test checks that what the engine does for speed costs no
+// promise: under short budgets, behind slow calls, and while the cloud changes
+// between passes that read only a part of it.
+package pressure_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/awssim"
+	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
+	awsscenarios "github.com/machinegraph/machinegraph/internal/scenario/aws"
+	azurescenarios "github.com/machinegraph/machinegraph/internal/scenario/azure"
+	"github.com/machinegraph/machinegraph/providers/aws"
+	"github.com/machinegraph/machinegraph/providers/azure"
+)
+
+const day = 24 * time.Hour
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func nameOf(i int) string { return fmt.Sprintf("m%04dx", i) }
+
+type azureCloud struct{ *azuresim.Sim }
+
+func azureTags(more ...string) map[string]string {
+	tags := map[string]string{"kubernetes.io-cluster-c": "1", "kubernetes.io-role-node": "1"}
+	for _, key := range more {
+		tags[key] = "1"
+	}
+	return tags
+}
+
+// machine seeds one of which nothing cascades. The VM also has the given tags.
+func (c azureCloud) machine(name string, tags ...string) cleanup.Machine {
+	must(c.AddNIC(azuresim.NIC{Name: name + "-nic", Tags: azureTags(), Age: day}))
+	must(c.AddVM(azuresim.VM{
+		Name: name, Tags: azureTags(tags...), Age: day, NICs: []azuresim.Ref{{Name: name + "-nic"}},
+		OSDisk: azuresim.VMDisk{Name: name + "-os-disk"}, DataDisks: []azuresim.VMDisk{{Name: name + "-0-data-disk"}},
+	}))
+	return azure.MCMMachine(azure.MCMOwner("c"), name, &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}})
+}
+
+func (c azureCloud) engine(options ...cleanup.Option) *cleanup.Engine {
+	return must(cleanup.New(must(azure.New(azurescenarios.Config(c.Sim))), options...))
+}
+
+type awsCloud struct{ *awssim.Sim }
+
+func awsTags() map[string]string {
+	return map[string]string{"kubernetes.io/cluster/c": "1", "kubernetes.io/role/node": "1"}
+}
+
+// instance seeds one with so many volumes that do not cascade.
+func (c awsCloud) instance(name string, volumes int) cloudsim.Resource {
+	spec := awssim.Instance{Name: name, Tags: awsTags(), Age: day}
+	for range volumes {
+		spec.Volumes = append(spec.Volumes, awssim.VolumeAttachment{New: awssim.Volume{Name: name, Tags: awsTags()}})
+	}
+	return must(c.AddInstance(spec))
+}
+
+func (c awsCloud) engine(options ...cleanup.Option) *cleanup.Engine {
+	return must(cleanup.New(must(aws.New(awsscenarios.Config(c.Sim))), options...))
+}
+
+// sweepAll sweeps an AWS cluster of which nothing is live, and wants it done.
+func sweepAll(t *testing.T, engine *cleanup.Engine, options ...cleanup.SweepOption) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), day)
+	defer cancel()
+	none := func(context.Context) ([]cleanup.Live, error) { return nil, nil }
+	result, err := engine.Sweep(ctx, aws.MCMOwner("c"), none, append(options, cleanup.SweepAllowNoneLive(), cleanup.SweepMaxOrphans(10_000))...)
+	for _, orphan := range result.Orphans {
+		if !orphan.Result.Done {
+			t.Fatalf("%s is %v", orphan.Machine.Name, orphan.Result)
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,18 @@
+package azure_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/providers/azure"
+)
+
+// A failed New returns a nil provider, which a caller may pass on.
+func TestAProviderThatNewDidNotMakeIsRefused(t *testing.T) {
+	for _, provider := range []*azure.Provider{nil, {}} {
+		if _, err := cleanup.New(provider); !errors.Is(err, cleanup.ErrBadInput) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
