@@ -15,25 +15,25 @@ APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test envtest quick soak bench mutants fuzz test-moto test-real lint check apidiff dist
+.PHONY: test test-long envtest quick soak bench mutants fuzz test-moto test-real lint check apidiff dist
 
-# These replay each story under many settings, which the race detector slows tenfold.
-REPLAYS := ./internal/scenario/... ./providers/... ./internal/realcloud ./internal/limits ./internal/bench ./internal/pressure
-# These build programs without it, and are skipped with -short.
-REPLAYS += ./internal/snippets ./internal/release
+# The tests of the command and the controllers mostly wait, so more run at once than there are cores.
+TOGETHER := -p 4 -parallel 6
 
-## test: every package under the race detector, and then the replays under all their settings
+## test: every package under the race detector, the controllers on a real API server too
 test: $(ENVTEST)
-	@go test -race -timeout 30m $(filter-out $(shell go list $(REPLAYS)),$(shell go list work))
-	go test -race -timeout 30m -short $(REPLAYS)
-	go test -timeout 30m $(REPLAYS)
+	ENVTEST=1 go test -race -short -timeout 30m $(TOGETHER) work
+
+## test-long: what -short leaves out, without the race detector, which slows it tenfold
+test-long:
+	go test -timeout 30m ./providers/... ./internal/...
 
 ## envtest: kube-apiserver and etcd, for the tests of the two Kubernetes examples
 envtest: $(ENVTEST)
 
-## quick: no race detector, no Kubernetes, and scenarios under fewer simulator settings
+## quick: needs only Go; no race detector, and no API server
 quick:
-	go test -short work
+	go test -short -timeout 30m $(TOGETHER) work
 
 ## soak: WORLDS generated worlds on each cloud, from the seed SEED on
 WORLDS ?= 1000

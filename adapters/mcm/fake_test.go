@@ -3,6 +3,7 @@ package mcm_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -59,6 +60,10 @@ func (c *cloud) Observe(_ context.Context, queries []cleanup.Query) []cleanup.Ob
 		return []cleanup.Observation{{Err: c.readErr}}
 	}
 	resources := slices.Clone(c.resources)
+	// The VM that a provider ID names is reported even when it has gone.
+	if id, ok := strings.CutPrefix(queries[0].Machine.ProviderID, "fake:///"); ok && !slices.ContainsFunc(resources, func(r graph.Resource) bool { return r.ID == id }) {
+		resources = append(resources, vm(id, graph.Gone))
+	}
 	for i, r := range resources {
 		resources[i].Evidence.NamedByProviderID = r.ProviderID != "" && r.ProviderID == queries[0].Machine.ProviderID
 	}
@@ -71,7 +76,7 @@ func (c *cloud) Apply(_ context.Context, actions []cleanup.Action) []cleanup.Out
 	defer c.mu.Unlock()
 	action := actions[0]
 	if action.Verb != cleanup.Delete {
-		if i := slices.IndexFunc(c.resources, func(r graph.Resource) bool { return r.Ref == action.Resource.Ref }); i >= 0 && action.Tags[cleanup.TagKeep] != "" {
+		if i := slices.IndexFunc(c.resources, func(r graph.Resource) bool { return r.Ref == action.Resource.Ref }); i >= 0 {
 			c.resources[i].Tags = action.Tags
 		}
 		return []cleanup.Outcome{{}}

@@ -19,14 +19,15 @@ func stateless(g group) {
 			t.wantOnlyGone(m.Own)
 		})
 	}
-	crashing := []shape{{"bare", endangering(bare())}}
+	crashing, stride := []shape{{"bare", endangering(bare())}}, 5
 	if !testing.Short() {
+		stride = 1
 		crashing = append(crashing, shape{"cascading", endangering(cascading())}, shape{"leftovers", leftovers()})
 	}
 	for _, s := range crashing {
 		calls := 0
 		g.within(g.t, func(t *trial) { calls = crashAt(t, s.Spec, &crash{}) })
-		for n := range calls {
+		for n := 0; n < calls; n += stride {
 			g.try(fmt.Sprintf("crash/%s/before-call-%d", s.name, n+1), func(t *trial) { crashAt(t, s.Spec, &crash{at: n + 1}) })
 			g.try(fmt.Sprintf("crash/%s/after-call-%d", s.name, n+1), func(t *trial) { crashAt(t, s.Spec, &crash{at: n + 1, after: true}) })
 		}

@@ -28,7 +28,10 @@ type Server struct {
 	Kubeconfig string
 }
 
-// Main is a TestMain. It starts the server unless -short is given, and exits. In a
+// skipped is true with -short, unless ENVTEST is set.
+func skipped() bool { return testing.Short() && os.Getenv("ENVTEST") == "" }
+
+// Main is a TestMain. It starts the server unless that is skipped, and exits. In a
 // process that [Start] began it runs the example's main instead, so that the
 // example is compiled once, and with the race detector if the tests are.
 func (s *Server) Main(m *testing.M, main func(), scheme *runtime.Scheme, crdPaths func() ([]string, error)) {
@@ -43,7 +46,7 @@ func (s *Server) Main(m *testing.M, main func(), scheme *runtime.Scheme, crdPath
 	// The scenarios mostly wait, so the number of cores is no limit for them.
 	_ = flag.Set("test.parallel", "32")
 	flag.Parse()
-	if testing.Short() {
+	if skipped() {
 		os.Exit(m.Run())
 	}
 	code, err := s.run(m, scheme, crdPaths)
@@ -95,7 +98,7 @@ func (s *Server) run(m *testing.M, scheme *runtime.Scheme, crdPaths func() ([]st
 // Namespace makes one for a test, which from here on runs beside the others.
 func (s *Server) Namespace(t *testing.T) string {
 	t.Helper()
-	if testing.Short() {
+	if skipped() {
 		t.Skip("it needs kube-apiserver and etcd; make test runs it")
 	}
 	t.Parallel()

@@ -40,6 +40,9 @@ type grant struct {
 // Check fails if a call is not in the table, a permission in it is never used,
 // or one of a kind's is used while that kind is switched off.
 func (p Permissions) Check(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays every scenario again")
+	}
 	table := readTable(t, p.Page)
 	used := p.usage(t, nil)
 	maps.Copy(used, p.usage(t, p.Switches))
