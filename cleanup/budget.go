@@ -29,7 +29,7 @@ func Charge(ctx context.Context, budget Budget) {
 
 // Reserve takes n tokens from each budget for a write that a provider is about
 // to send. If one lacks them it takes none, and returns an error of class
-// [Throttled] for the provider to give as the outcome. It never waits.
+// [Throttled] for the provider to give, as it is, as the outcome. It never waits.
 func Reserve(ctx context.Context, n int, budgets ...Budget) error {
 	if p, ok := ctx.Value(purseKey{}).(purse); ok {
 		return p.reserve(n, budgets)

@@ -78,7 +78,7 @@ func (h *history) query(m Machine, skip []graph.Kind, now time.Time) Query {
 	q := Query{Machine: m, Skip: slices.Clone(skip), Known: slices.SortedFunc(maps.Keys(h.owned), graph.Ref.Compare)}
 	for key, a := range h.attempts {
 		if a.operation != "" && !now.Before(a.askAfter) {
-			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, Token: a.operation, Age: now.Sub(a.last)})
+			q.Operations = append(q.Operations, Operation{Verb: key.verb, Resource: key.ref, ID: a.operation, Age: now.Sub(a.last)})
 		}
 	}
 	slices.SortFunc(q.Operations, func(a, b Operation) int { return a.Resource.Compare(b.Resource) })

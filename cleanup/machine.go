@@ -53,7 +53,8 @@ type Machine struct {
 	Keep []string `json:"keep,omitempty"`
 	// NothingRetained says that the spec retains no disk. Without it, on clouds
 	// where a spec retains a disk by switching its cascade off, a disk that has
-	// outlived its VM is deleted only if it is expected or bears the machine mark.
+	// outlived its VM is deleted only if it is expected, or bears a machine
+	// mark that does not come with [TagRetains].
 	NothingRetained bool `json:"nothingRetained,omitempty"`
 
 	// Reuse lists the leftovers that the driver's create picks up again, so that

@@ -58,12 +58,14 @@ type settings struct {
 func WithForce(force ForcePolicy) Option { return func(s *settings) { s.force = force } }
 
 // WithLiftProtection lets the engine switch off an owned VM's deletion
-// protection. It never removes a lock.
+// protection. It never removes a lock. No view can take it back, so give it
+// only to the view that needs it.
 func WithLiftProtection() Option { return func(s *settings) { s.liftProtection = true } }
 
 // WithTrustCascade leaves cascade flags as they are, so the cloud may delete
 // with the VM what is not shown to be the machine's, a persistent volume
-// included. What [Machine.Keep] or the keep mark names is still saved.
+// included. What [Machine.Keep] or the keep mark names is still saved. No view
+// can take it back, so give it only to the view that needs it.
 func WithTrustCascade() Option { return func(s *settings) { s.trustCascade = true } }
 
 // WithSettle replaces the provider's settle window. Zero switches it off.
@@ -129,6 +131,8 @@ func (s settings) check() error {
 		return fmt.Errorf("the limit %v for a stuck delete is not positive", *s.stuckAfter)
 	case slices.Contains(s.skip, graph.VM):
 		return errors.New("the kind vm cannot be switched off")
+	case slices.Contains(s.skip, ""):
+		return errors.New("a kind to switch off is empty")
 	case s.parallelism < 1:
 		return fmt.Errorf("the parallelism %d is not positive", s.parallelism)
 	case s.callTimeout <= 0:

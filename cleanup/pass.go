@@ -63,10 +63,11 @@ func (e *Engine) pass(ctx context.Context, jobs ...*job) {
 		j.beginReading(began)
 	}
 	e.read(ctx, jobs)
+	e.read(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.askAgainIfSlow(e.clock.Now()) }))
 	// An answer can free another action, as a refused mark frees a delete. To go
 	// on at once lets a teardown advance even if every pass is an engine's first.
 	for acting := jobs; len(acting) > 0; {
-		acting = e.act(ctx, acting, began)
+		acting = e.act(ctx, acting)
 		e.read(ctx, slices.DeleteFunc(slices.Clone(acting), func(j *job) bool { return !j.askForMarks() }))
 	}
 	for _, j := range jobs {
@@ -99,7 +100,7 @@ func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
 }
 
 // act decides for each job, sends what is due, and returns the jobs that sent anything.
-func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted []*job) {
+func (e *Engine) act(ctx context.Context, jobs []*job) (acted []*job) {
 	now := e.clock.Now()
 	var actions []Action
 	var senders []*job
@@ -126,8 +127,11 @@ func (e *Engine) act(ctx context.Context, jobs []*job, began time.Time) (acted [
 			continue
 		}
 		acted = append(acted, j)
-		for _, action := range j.decision.actions {
-			action.RequestID, action.Memo, action.observed = h.requestID(action), j.situation.seen.Memo, began
+		// What was tried last goes last, so that slow failures cannot take every turn.
+		for _, action := range slices.SortedStableFunc(slices.Values(j.decision.actions), func(a, b Action) int {
+			return h.attempts[keyOf(a)].last.Compare(h.attempts[keyOf(b)].last)
+		}) {
+			action.RequestID, action.Memo, action.observed = h.requestID(action), j.situation.seen.Memo, j.reading.began
 			if slices.Contains(j.reading.query.Reread, action.Resource.Ref) {
 				action.glanced = j.reading.asked
 			}

@@ -31,26 +31,26 @@ type Provider interface {
 type Scope struct {
 	// Key identifies the account and place. Providers with equal keys share the
 	// engine's memory. It is required, and must hold no secret.
-	Key string `json:"key"`
+	Key string
 	// Settle is how long a create may take to show in reads. Zero means 5 minutes.
-	Settle time.Duration `json:"settle"`
+	Settle time.Duration
 	// StuckAfter is how long a delete may take before it counts as stuck. Zero means 10 minutes.
-	StuckAfter time.Duration `json:"stuckAfter"`
+	StuckAfter time.Duration
 	// Batch is the most queries to give the provider at once. Zero means 1.
-	Batch int `json:"-"`
+	Batch int
 	// BatchDeletes lists the kinds whose deletes it takes in batches of that
 	// size. Every other action comes alone.
-	BatchDeletes []graph.Kind `json:"-"`
+	BatchDeletes []graph.Kind
 	// ReadBudgets are those that Observe gives to [Charge]. While one is spent,
 	// teardowns get a RetryAfter in place of a pass.
-	ReadBudgets []Budget `json:"-"`
+	ReadBudgets []Budget
 	// SearchBudgets are like them, but hold back no pass that only looks at what it waits for.
-	SearchBudgets []Budget `json:"-"`
+	SearchBudgets []Budget
 	// Twins is set if names are not unique, so that a machine may have several VMs.
-	Twins bool `json:"twins,omitempty"`
+	Twins bool
 	// Tombstones is set if a deleted VM stays listed for a while, so that a
 	// young VM that is simply missing is a stale read.
-	Tombstones bool `json:"tombstones,omitempty"`
+	Tombstones bool
 }
 
 // Query asks for the resources of one machine.
@@ -99,8 +99,8 @@ func (q Query) Skips(kind graph.Kind) bool { return slices.Contains(q.Skip, kind
 type Operation struct {
 	Verb     Verb
 	Resource graph.Ref
-	// Token is the [Outcome.Operation] that the provider gave.
-	Token string
+	// ID is the [Outcome.Operation] that the provider gave.
+	ID string
 	// Age is how long ago it began.
 	Age time.Duration
 }
@@ -111,11 +111,11 @@ type Observation struct {
 	// expected name or the machine mark, and all that these hold. A VM that the
 	// provider ID names is in it even when it is gone.
 	Graph graph.Graph
-	// Gaps are the reads that failed. With any gap the machine is not done.
+	// Gaps are the reads that failed. With a gap the machine is not done, unless it is about what the caller keeps.
 	Gaps []Gap
 	// CreateInFlight names an unfinished create that the cloud shows, if any.
 	CreateInFlight string
-	// Progress reports on the query's operations, by token. A provider leaves
+	// Progress reports on the query's operations, by ID. A provider leaves
 	// out those that it need not or could not read.
 	Progress map[string]Progress
 	// Notes say what the provider could not check, although it may go on.
@@ -174,7 +174,7 @@ type Action struct {
 	Held []graph.Resource
 	// Recheck is set on a Delete whose observation is no longer fresh. The
 	// provider reads a holder again, and refuses as [Busy] if it is another
-	// resource by now or would take along anything that is not in Held.
+	// resource by now, has other tags, or would take along anything that is not in Held.
 	Recheck bool
 	// Memo is that of the observation behind the action, or nil.
 	Memo Memo
@@ -195,7 +195,7 @@ type Outcome struct {
 	// lost, and repeats the request ID; an operation that has failed already is
 	// better given as Operation, and reported by the next observation.
 	Err error
-	// Operation, if the work goes on in the cloud, is a token by which the
+	// Operation, if the work goes on in the cloud, is an ID by which the
 	// provider can ask about it later.
 	Operation string
 	// LookAfter, if set, is when to look for the first time whether the work has ended.

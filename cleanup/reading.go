@@ -17,6 +17,8 @@ const maxGlances = 4
 // Nothing rests on that but more waiting: the pass reads on until it has itself
 // read all that an action is about or, to be done, has searched once more.
 type reading struct {
+	// began is when the reads began that its deletes rest on.
+	began time.Time
 	// query is the latest, and asked when it was made.
 	query    Query
 	asked    time.Time
@@ -71,9 +73,30 @@ func (j *job) askForMarks() bool {
 	return true
 }
 
+// askAgainIfSlow sets a query for all that the deletes would remove, if one slow
+// read has let the others grow old. It is done once, as a cloud may always be slow.
+func (j *job) askAgainIfSlow(now time.Time) bool {
+	if j.situation.now = now; now.Sub(j.reading.began) <= freshFor || j.situation.seen.Memo == nil {
+		return false
+	}
+	d := decide(j.situation)
+	var doomed []graph.Ref
+	for _, r := range d.judge.resources { // Holders come first.
+		if slices.ContainsFunc(d.actions, func(a Action) bool { return a.Verb == Delete && a.Resource.Ref == r.Ref }) ||
+			slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return (h.Cascade || h.MayCascade) && slices.Contains(doomed, h.Holder) }) {
+			doomed = append(doomed, r.Ref)
+		}
+	}
+	if len(doomed) > 0 {
+		j.ask(j.situation.seen.Memo, doomed, false)
+		j.reading.began = now
+	}
+	return len(doomed) > 0
+}
+
 func (j *job) beginReading(now time.Time) {
 	h := j.situation.history
-	h.pass, h.lastPass, j.reading = h.pass+1, now, reading{}
+	h.pass, h.lastPass, j.reading = h.pass+1, now, reading{began: now}
 	var due []graph.Ref
 	glance := len(h.watch.polls) > 0 && slices.Equal(h.watch.skip, j.situation.policy.skip)
 	for _, p := range h.watch.polls {

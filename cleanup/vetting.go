@@ -90,7 +90,7 @@ func (e *Engine) startClocks(ctx context.Context, r *record, undated []graph.Res
 		for i, outcome := range e.apply(ctx, actions) {
 			switch {
 			case unsent(outcome.Err):
-				again, wait = append(again, actions[i]), max(wait, classified(outcome.Err).RetryAfter)
+				again, wait = append(again, actions[i]), max(wait, minRetry, classified(outcome.Err).RetryAfter)
 			case outcome.Err != nil && ClassOf(outcome.Err) != NotFound:
 				refused = outcome.Err
 			}

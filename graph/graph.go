@@ -16,8 +16,8 @@ import (
 
 // Limits on a graph, far above any real machine.
 const (
-	MaxResources = 10_000
-	MaxEdges     = 100_000
+	maxResources = 10_000
+	maxEdges     = 100_000
 )
 
 // ErrInvalid is wrapped by every error about resources that form no graph.
@@ -101,11 +101,11 @@ func checkSize(resources []Resource) error {
 }
 
 func checkCounts(resources, edges int) error {
-	if resources > MaxResources {
-		return invalid("%d resources, and the limit is %d", resources, MaxResources)
+	if resources > maxResources {
+		return invalid("%d resources, and the limit is %d", resources, maxResources)
 	}
-	if edges > MaxEdges {
-		return invalid("%d edges, and the limit is %d", edges, MaxEdges)
+	if edges > maxEdges {
+		return invalid("%d edges, and the limit is %d", edges, maxEdges)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func build(t *testing.T, resources ...graph.Resource) graph.Graph {
 
 func TestInvalid(t *testing.T) {
 	after, tied, dense := node("a"), node("a"), node("a")
-	after.After, tied.Evidence.TiedTo, dense.After = []graph.Ref{ref("b")}, ref("t"), make([]graph.Ref, graph.MaxEdges+1)
+	after.After, tied.Evidence.TiedTo, dense.After = []graph.Ref{ref("b")}, ref("t"), make([]graph.Ref, 100_000+1)
 	for want, resources := range map[string][]graph.Resource{
 		`cycle: "disk a" waits for "disk a"`:                    {node("a", "a")},
 		`cycle: "disk a" waits for "disk b" waits for "disk a"`: {node("0", "a"), after, node("b", "a")},
@@ -43,7 +43,7 @@ func TestInvalid(t *testing.T) {
 		`"disk a" is held twice by "disk b"`:                    {node("a", "b", "c", "b"), node("b"), node("c")},
 		"needs a kind and an ID":                                {node("")},
 		"unknown state":                                         {{Ref: ref("a")}},
-		"10001 resources":                                       make([]graph.Resource, graph.MaxResources+1),
+		"10001 resources":                                       make([]graph.Resource, 10_000+1),
 		"100001 edges":                                          {dense},
 	} {
 		if _, err := graph.New(resources...); !errors.Is(err, graph.ErrInvalid) || !strings.Contains(err.Error(), want) {
@@ -54,7 +54,7 @@ func TestInvalid(t *testing.T) {
 
 func TestLongestChain(t *testing.T) {
 	chain := []graph.Resource{node("0")}
-	for i := 1; i < graph.MaxResources; i++ {
+	for i := 1; i < 10_000; i++ {
 		chain = append(chain, node(fmt.Sprint(i), fmt.Sprint(i-1)))
 	}
 	if !slices.EqualFunc(build(t, chain...).Resources(), chain, func(a, b graph.Resource) bool { return a.Ref == b.Ref }) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 )
 
-// FormatVersion is the version of the JSON that a Graph writes. Every later
+// formatVersion is the version of the JSON that a Graph writes. Every later
 // release reads it.
-const FormatVersion = 1
+const formatVersion = 1
 
 // MaxJSONBytes is the largest document that a Graph reads.
 const MaxJSONBytes = 32 << 20
@@ -19,7 +19,7 @@ type document struct {
 
 // MarshalJSON writes the graph. Equal graphs give equal bytes.
 func (g Graph) MarshalJSON() ([]byte, error) {
-	return json.Marshal(document{Version: FormatVersion, Resources: append([]Resource{}, g.resources...)})
+	return json.Marshal(document{Version: formatVersion, Resources: append([]Resource{}, g.resources...)})
 }
 
 // UnmarshalJSON reads a graph and checks it as [New] does. On an error g is unchanged.
@@ -38,8 +38,8 @@ func (g *Graph) UnmarshalJSON(data []byte) error {
 	switch {
 	case header.Version < 1:
 		return invalid(`the JSON has no "version"`)
-	case header.Version > FormatVersion:
-		return invalid("the JSON has version %d, and this release reads up to %d", header.Version, FormatVersion)
+	case header.Version > formatVersion:
+		return invalid("the JSON has version %d, and this release reads up to %d", header.Version, formatVersion)
 	}
 	if err := checkJSONSize(data, header.Resources); err != nil {
 		return err

@@ -2,10 +2,12 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/examples/provider/stack"
+	"github.com/machinegraph/machinegraph/graph"
 )
 
 // Apply implements [cleanup.Provider]. It neither waits nor retries.
@@ -30,7 +32,7 @@ func (p Provider) apply(ctx context.Context, action cleanup.Action) error {
 		return classify(p.Cloud.Preserve(ctx, t, id, held...))
 	case cleanup.Delete:
 		if action.Recheck {
-			if err := p.recheck(ctx, t, id, held); err != nil {
+			if err := p.recheck(ctx, t, action.Resource, held); err != nil {
 				return err
 			}
 		}
@@ -39,15 +41,18 @@ func (p Provider) apply(ctx context.Context, action cleanup.Action) error {
 	return &cleanup.Error{Class: cleanup.Invalid, Message: "this cloud cannot " + string(action.Verb)}
 }
 
-// recheck refuses a delete that would by now take along more than the engine allowed.
-func (p Provider) recheck(ctx context.Context, t stack.Type, id string, allowed []string) error {
+// recheck refuses a delete of what has other tags by now, or would take along more than the engine allowed.
+func (p Provider) recheck(ctx context.Context, t stack.Type, seen graph.Resource, allowed []string) error {
 	list, err := p.Cloud.List(ctx, t)
 	if err != nil {
 		return classify(err)
 	}
 	for _, r := range list {
+		if r.ID == seen.ID && !maps.Equal(r.Tags, seen.Tags) {
+			return &cleanup.Error{Class: cleanup.Busy, Message: "its tags have changed"}
+		}
 		for _, attached := range r.Children {
-			if r.ID == id && attached.DeleteOnTermination && !slices.Contains(allowed, attached.ID) {
+			if r.ID == seen.ID && attached.DeleteOnTermination && !slices.Contains(allowed, attached.ID) {
 				return &cleanup.Error{Class: cleanup.Busy, Message: attached.ID + " would now go with it"}
 			}
 		}

@@ -161,7 +161,8 @@ func gcpWorld(t *testing.T) *world {
 		last := path.Base(r.URL.Path)
 		switch id := path.Base(path.Dir(r.URL.Path)) + "/" + last; {
 		case strings.HasSuffix(last, "networks"):
-			scope := body[strings.Index(body, "mgtest-"):][:len(realcloud.NewName())]
+			_, rest, _ := strings.Cut(body, "mgtest-")
+			scope := ("mgtest-" + rest)[:len(realcloud.NewName())]
 			w.networks[last+"/"+scope] = scope
 		case id == "operations/fake":
 		case !strings.Contains(id, "networks/"):

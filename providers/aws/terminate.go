@@ -38,7 +38,7 @@ func (p *Provider) terminateChecked(ctx context.Context, actions []cleanup.Actio
 		outcomes[i].Err = inv.answers[byID(id)].err
 		if current := inv.records[id]; current != nil {
 			cascading := slices.DeleteFunc(current.holds, func(l link) bool { return !l.cascade })
-			outcomes[i].Err = facts.Recheck(action, id, facts.Map(cascading, func(l link) string { return l.id }))
+			outcomes[i].Err = facts.Recheck(action, current.Resource, facts.Map(cascading, func(l link) string { return l.id }))
 		}
 		if outcomes[i].Err == nil {
 			sound = append(sound, i)

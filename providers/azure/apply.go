@@ -76,7 +76,7 @@ func (p *Provider) recheck(ctx context.Context, id resourceID, action cleanup.Ac
 			cascading = append(cascading, held.id.ref().ID)
 		}
 	}
-	return facts.Recheck(action, current.UID, cascading)
+	return facts.Recheck(action, current.Resource, cascading)
 }
 
 func (p *Provider) delete(ctx context.Context, id resourceID, force bool) (err error) {

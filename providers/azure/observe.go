@@ -61,7 +61,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	slow := o.slowDeletes()
 	o.pollOperations(ctx, slow)
 	for _, op := range slow {
-		o.stillDeleting[op.Resource] = o.Progress[op.Token].Running
+		o.stillDeleting[op.Resource] = o.Progress[op.ID].Running
 	}
 	searches := o.searches()
 	for done := 0; done < len(o.order); searches = nil {
@@ -184,14 +184,14 @@ func (o *observer) explainFailure(ctx context.Context) {
 func (o *observer) pollOperations(ctx context.Context, operations []cleanup.Operation) {
 	progress, known := make([]cleanup.Progress, len(operations)), make([]bool, len(operations))
 	errs := parallel.Each(len(operations), facts.Parallelism, func(i int) error {
-		progress[i], known[i] = o.poll(ctx, operations[i].Token)
+		progress[i], known[i] = o.poll(ctx, operations[i].ID)
 		return nil
 	})
 	for i, op := range operations {
 		if errs[i] != nil {
 			o.Gaps = append(o.Gaps, cleanup.Gap{Name: "operation", Err: errs[i]})
 		} else if known[i] {
-			o.Report(op.Token, progress[i])
+			o.Report(op.ID, progress[i])
 		}
 	}
 }

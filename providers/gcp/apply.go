@@ -134,7 +134,7 @@ func (p *Provider) recheck(ctx context.Context, t target, action cleanup.Action)
 			cascading = append(cascading, a.disk.String())
 		}
 	}
-	return facts.Recheck(action, now.UID, cascading)
+	return facts.Recheck(action, now.Resource, cascading)
 }
 
 func (p *Provider) reread(ctx context.Context, t target) (record, error) {

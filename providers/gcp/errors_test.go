@@ -63,7 +63,7 @@ func TestErrorClasses(t *testing.T) {
 
 				f.sim.Inject(cloudsim.Fault{When: cloudsim.Writes(), FailOperation: c.failure})
 				token := f.apply(action).Operation
-				f.query.Operations = []cleanup.Operation{{Verb: cleanup.Delete, Resource: action.Resource.Ref, Token: token}}
+				f.query.Operations = []cleanup.Operation{{Verb: cleanup.Delete, Resource: action.Resource.Ref, ID: token}}
 				if !f.observe().Progress[token].Running {
 					f.Error("the operation is not running")
 				}

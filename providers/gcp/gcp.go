@@ -86,7 +86,8 @@ func (c Config) check() error {
 	return cmp.Or(checkProject(c.Project), checkZone(c.Zone))
 }
 
-// Close makes every later call fail, and lets those under way end. It is safe
+// Close is optional, as a provider holds nothing. It makes every later call fail,
+// and lets those under way end. It is safe
 // to call at any time, and more than once.
 func (p *Provider) Close() error {
 	// The generated clients' Close frees nothing, and makes a later call panic.

@@ -28,9 +28,9 @@ func (o *observer) readHistory(ctx context.Context) {
 func (o *observer) listHistory(ctx context.Context, filter string, gap cleanup.Gap, consequence string) {
 	listed, err := o.listOperations(ctx, filter)
 	// The list is the later read of an operation that is in both.
-	o.operations = append(listed, slices.DeleteFunc(o.operations, func(polled operation) bool {
+	o.operations = slices.Concat(listed, slices.DeleteFunc(o.operations, func(polled operation) bool {
 		return slices.ContainsFunc(listed, func(op operation) bool { return op.id == polled.id })
-	})...)
+	}))
 	switch {
 	case refusedForGood(err):
 		o.historyNotes = append(o.historyNotes, fmt.Sprintf("the zone's operations could not be listed (%v), so %s", err, consequence))

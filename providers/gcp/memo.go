@@ -78,7 +78,7 @@ func (o *observer) recallRest(m *memo, searched bool) {
 func (o *observer) stillRunning(ref graph.Ref) bool {
 	return slices.ContainsFunc(o.operations, func(op operation) bool {
 		return op.running && op.kind == opDelete && slices.ContainsFunc(o.query.Operations, func(asked cleanup.Operation) bool {
-			return asked.Resource == ref && slices.Contains(o.parseToken(asked.Token), op.id)
+			return asked.Resource == ref && slices.Contains(o.parseToken(asked.ID), op.id)
 		})
 	})
 }

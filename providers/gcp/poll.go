@@ -37,8 +37,8 @@ func (o *observer) pollOperations(ctx context.Context) {
 		return young || l == nil || !l.record.State.Exists() || l.record.Kind == graph.Disk && l.record.State == graph.Deleting // The resource tells all.
 	}))
 	for _, asked := range o.query.Operations {
-		if progress, known := o.progress(asked.Token); known {
-			o.Report(asked.Token, progress)
+		if progress, known := o.progress(asked.ID); known {
+			o.Report(asked.ID, progress)
 		}
 	}
 }
@@ -47,7 +47,7 @@ func (o *observer) pollOperations(ctx context.Context) {
 func (o *observer) readOperations(ctx context.Context, operations []cleanup.Operation) {
 	var unlisted []resourceID
 	for _, asked := range operations {
-		for _, id := range o.parseToken(asked.Token) {
+		for _, id := range o.parseToken(asked.ID) {
 			if _, listed := o.operation(id); !listed && !slices.Contains(o.polled, id) {
 				unlisted, o.polled = append(unlisted, id), append(o.polled, id)
 			}

@@ -1,6 +1,7 @@
 package providertest
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -52,6 +53,17 @@ func contract(g group) {
 				t.Errorf("contract: a second delete of %s gives %v, want no error or the class %q", t.label(uid), err, cleanup.NotFound)
 			}
 		}
+	})
+	g.try("recheck-of-tags", func(t *trial) {
+		m := t.make(bare())
+		seen := t.observed(m)
+		// As if it had been tagged since the observation.
+		vm := seen[t.vmOf(m)]
+		vm.Tags = nil
+		if err := t.apply(cleanup.Action{Verb: cleanup.Delete, Resource: vm, Held: slices.Collect(maps.Values(seen)), Recheck: true}); cleanup.ClassOf(err) != cleanup.Busy {
+			t.Errorf("contract: a rechecked delete of a VM whose tags have changed gives %v, want the class %q", err, cleanup.Busy)
+		}
+		t.wantOnlyGone(nil)
 	})
 	g.try("recheck", func(t *trial) {
 		m := t.make(endangering(bare()))

@@ -81,7 +81,7 @@ type Fault struct {
 	Writes bool
 	// Kind, if set, narrows it to the calls about that kind.
 	Kind graph.Kind
-	// Takes is for [Slow].
+	// Takes is for [Slow] and [LandLate].
 	Takes time.Duration
 }
 

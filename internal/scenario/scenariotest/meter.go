@@ -44,7 +44,7 @@ func (m meter) Observe(ctx context.Context, queries []cleanup.Query) []cleanup.O
 // polls allows for a simulator that logs the operation, and for one that logs its resource.
 func polls(call cloudsim.Call, op cleanup.Operation) bool {
 	return call.Verb == cloudsim.Poll && slices.ContainsFunc(call.Targets, func(target string) bool {
-		return strings.Contains(op.Token, target) ||
+		return strings.Contains(op.ID, target) ||
 			kindOf(call) == op.Resource.Kind && strings.EqualFold(path.Base(op.Resource.ID), target)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/url"
 	"slices"
@@ -77,9 +78,12 @@ func Changed(how string) error {
 
 // Recheck compares a holder as it is now with the delete that was decided for
 // it. cascading holds the IDs of what would go with it.
-func Recheck(action cleanup.Action, uid string, cascading []string) error {
-	if uid != action.Resource.UID {
+func Recheck(action cleanup.Action, now graph.Resource, cascading []string) error {
+	switch {
+	case now.UID != action.Resource.UID:
 		return Changed("another resource has its name")
+	case !maps.Equal(now.Tags, action.Resource.Tags):
+		return Changed("it has other tags")
 	}
 	for _, id := range cascading {
 		if !slices.ContainsFunc(action.Held, func(r graph.Resource) bool { return r.ID == id }) {
