@@ -122,7 +122,6 @@ func (o Observation) normalised(m Machine) Observation {
 		}
 	}
 	for i, gap := range o.Gaps {
-		o.Memo = nil // A failed read is no answer to recall.
 		if gap.Err == nil {
 			gap.Err = errors.New("the provider gave no cause")
 		}

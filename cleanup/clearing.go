@@ -40,3 +40,20 @@ func (p *planner) awaitReusable(r graph.Resource) {
 		p.add(h)
 	}
 }
+
+// awaitUnseenVM holds back the clearing of a part that the last attempt may have
+// given to a VM after all, where neither a read nor a refusal would show that.
+func (p *planner) awaitUnseenVM(r graph.Resource) (holdup, bool) {
+	if !p.clearing || r.State == graph.Deleting || !slices.Contains(p.scope.UnguardedKinds, r.Kind) {
+		return holdup{}, false
+	}
+	for ref, known := range p.history.owned {
+		if ref.Kind == graph.VM && known.seen {
+			return holdup{}, false // The attempt's VM was seen, and has been cleared.
+		}
+	}
+	end := latest(r.Created, p.ownCreate.returned).Add(p.scope.Settle)
+	h := waiting(r, WaitSettling, "a VM that reads do not show yet may be taking it", earliest(end, p.now.Add(jitter(settlePoll, r.Ref, p.history.pass))))
+	h.Until = end
+	return h, p.now.Before(end)
+}

@@ -158,6 +158,9 @@ func (p *planner) advance(r graph.Resource) holdup {
 	if p.clearing && r.State == graph.Creating {
 		return waiting(r, WaitCreate, "it is still being created", p.now.Add(pollDelay(0, r.Ref)))
 	}
+	if h, ok := p.awaitUnseenVM(r); ok {
+		return h
+	}
 	if h, ok := p.obstructed(r); ok {
 		return h
 	}

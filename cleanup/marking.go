@@ -74,6 +74,9 @@ func (p *planner) markOwned(r graph.Resource) (holdup, bool) {
 		note := itemFor(r, NoteMarkRefused, fmt.Sprintf("it could not be marked (%v), so a restart after its holder has gone may lose it", a.err))
 		note.Err = a.err
 		p.note(note)
+		if p.due(a) { // The refusal may pass while the holder is still there.
+			p.send(action)
+		}
 		return holdup{}, false
 	}
 	switch {

@@ -93,6 +93,8 @@ func (j *judge) verdict(r graph.Resource) Verdict {
 	switch tie := j.byRef[r.Evidence.TiedTo]; {
 	case tie.State == graph.Unread && (!ok || j.narrowed && !j.tied(r)):
 		return Verdict{Undecided, WaitDependency, "it bears the id of " + tie.Label() + ", which could not be read"}
+	case !ok && j.recallPending(r):
+		return Verdict{Undecided, WaitDependency, "it was this machine's through a holder that could not be read"}
 	case !ok:
 		return kept(KeptUnproven, unproven(r))
 	case onlyAwaited(r):
@@ -213,6 +215,13 @@ func (j *judge) recalled(r graph.Resource) bool {
 		holder, listed := j.byRef[ref]
 		return listed && holder.State != graph.Gone
 	})
+}
+
+// recallPending reports whether only a failed read keeps r from being recalled.
+// To call it unproven would wipe out the memory that it was owned.
+func (j *judge) recallPending(r graph.Resource) bool {
+	known := j.earlier[r.Ref]
+	return r.UID != "" && known.uid == r.UID && slices.ContainsFunc(known.through, func(ref graph.Ref) bool { return j.byRef[ref].State == graph.Unread })
 }
 
 func (j *judge) marked(r graph.Resource) bool {

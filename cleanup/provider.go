@@ -48,6 +48,9 @@ type Scope struct {
 	SearchBudgets []Budget
 	// Twins is set if names are not unique, so that a machine may have several VMs.
 	Twins bool
+	// UnguardedKinds are those that can read as free, and be deleted, while a VM
+	// that reads do not show yet is taking them.
+	UnguardedKinds []graph.Kind
 	// Tombstones is set if a deleted VM stays listed for a while, so that a
 	// young VM that is simply missing is a stale read.
 	Tombstones bool
@@ -120,7 +123,7 @@ type Observation struct {
 	Progress map[string]Progress
 	// Notes say what the provider could not check, although it may go on.
 	Notes []string
-	// Memo, if set, lets the engine ask for less next time.
+	// Memo, if set, lets the engine ask for less next time. One with gaps is never recalled.
 	Memo Memo
 	// Err is set if nothing at all could be observed.
 	Err error

@@ -60,13 +60,16 @@ func (e *Engine) read(ctx context.Context, jobs []*job) {
 	}
 }
 
+// recallable is false after a failed read, which is no answer to recall.
+func (o Observation) recallable() bool { return o.Memo != nil && len(o.Gaps) == 0 }
+
 func (j *job) glancing() bool { return j.reading.query.Earlier != nil && !j.reading.query.SearchAgain }
 
 // askForMarks sets a query for what was just marked, if anything was, so that its
 // holder can go in this pass and need not have all of the machine read again.
 func (j *job) askForMarks() bool {
 	marked := j.reading.marked
-	if j.reading.marked = nil; len(marked) == 0 || j.situation.seen.Memo == nil {
+	if j.reading.marked = nil; len(marked) == 0 || !j.situation.seen.recallable() {
 		return false
 	}
 	j.ask(j.situation.seen.Memo, marked, false)
@@ -76,7 +79,7 @@ func (j *job) askForMarks() bool {
 // askAgainIfSlow sets a query for all that the deletes would remove, if one slow
 // read has let the others grow old. It is done once, as a cloud may always be slow.
 func (j *job) askAgainIfSlow(now time.Time) bool {
-	if j.situation.now = now; now.Sub(j.reading.began) <= freshFor || j.situation.seen.Memo == nil {
+	if j.situation.now = now; now.Sub(j.reading.began) <= freshFor || !j.situation.seen.recallable() {
 		return false
 	}
 	d := decide(j.situation)

@@ -34,13 +34,13 @@ type watch struct {
 // routine reports whether all that is left is to wait for deletes, and to send
 // more. Anything unusual or young has every pass read the whole machine.
 func (p *planner) routine() bool {
-	if p.seen.Memo == nil || p.clearing || len(p.seen.Gaps) > 0 || p.seen.CreateInFlight != "" {
+	if !p.seen.recallable() || p.clearing || p.seen.CreateInFlight != "" {
 		return false
 	}
 	return !slices.ContainsFunc(p.holdups, func(h holdup) bool {
 		return h.ID == "" || !slices.Contains([]Reason{WaitDeleting, WaitDetaching, WaitDependency, WaitReserved, WaitBusy, WaitThrottled}, h.Reason)
 	}) && !slices.ContainsFunc(p.judge.resources, func(r graph.Resource) bool {
-		return p.going(r) && (r.State == graph.Creating || !r.Created.IsZero() && p.now.Sub(r.Created) < p.scope.Settle)
+		return r.State == graph.Unread || p.going(r) && (r.State == graph.Creating || !r.Created.IsZero() && p.now.Sub(r.Created) < p.scope.Settle)
 	})
 }
 

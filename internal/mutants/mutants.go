@@ -41,6 +41,8 @@ func mutants() []mutant {
 		{"delete a part on a recalled read of the VM", "cleanup/reading.go", "if !j.situation.scope.Twins {", "if false {", speed},
 		{"trust a read that has waited in a queue", "cleanup/calls.go", "now.Sub(a.glanced) < time.Second", "!a.glanced.IsZero()", speed},
 		{"delete on reads that a slow one has made old", "cleanup/reading.go", "now.Sub(j.reading.began) <= freshFor ||", "true ||", speed},
+		{"clear a disk that an unseen VM is taking", "cleanup/clearing.go", "return h, p.now.Before(end)", "return h, false", speed},
+		{"forget a part when the read of its gone holder fails", "cleanup/ownership.go", "case !ok && j.recallPending(r):", "case false:", speed},
 		{"let blocked machines use up the budget", "cleanup/admission.go", "\tcase len(h.last.Blocked) > 0 && now.Sub(h.lastPass) < blockedPatience:\n\t\treturn polling\n\tcase len(h.watch.polls) == 0, now.Sub(h.lastPass) >= 2*pollPatience:", "\tcase len(h.watch.polls) == 0:", speed},
 		{"treat 403 as gone", "providers/azure/errors.go", "\t\treturn cleanup.Denied\n", "\t\treturn cleanup.NotFound\n", azure},
 		{"treat every 404 as gone", "providers/azure/errors.go", ` && is("ResourceNotFound", "NotFound", "ResourceGroupNotFound")`, "", azure},

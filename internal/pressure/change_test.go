@@ -111,3 +111,20 @@ func TestAnInterfaceThatTheCNIMakesDuringTheShutdown(t *testing.T) {
 		scenariotest.WantLeft(t, cloud)
 	})
 }
+
+func TestAFailedReadOfTheGoneVMLosesNoUnmarkedPart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{})}
+		engine, m := cloud.engine(), cloud.machine("m1")
+		m.Expect = nil // The data disk is then the machine's only while it is attached.
+		cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Update), Refuse: cloudsim.Denied()})
+		stepUntil(t, engine, m, func(cleanup.Result) bool { return true })
+		time.Sleep(5 * time.Minute)
+		lift := cloud.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.VM), Refuse: cloudsim.Internal()})
+		start := time.Now()
+		stepUntil(t, engine, m, func(cleanup.Result) bool { return time.Since(start) > time.Minute })
+		lift()
+		stepUntil(t, engine, m, never)
+		scenariotest.WantLeft(t, cloud)
+	})
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
 )
 
 // Config says where machines are and how to reach them.
@@ -89,10 +90,12 @@ func (p *Provider) Scope() cleanup.Scope {
 		return cleanup.Scope{} // The engine refuses it.
 	}
 	return cleanup.Scope{
-		Key:         strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
-		Settle:      2 * time.Minute,
-		StuckAfter:  10 * time.Minute,
-		ReadBudgets: []cleanup.Budget{p.readBudget()},
+		Key:        strings.ToLower(fmt.Sprintf("azure %s %s %s", p.manager.Endpoint(), p.subscription, p.group)),
+		Settle:     2 * time.Minute,
+		StuckAfter: 10 * time.Minute,
+		// No source says that managedBy is set before an attach has finished.
+		UnguardedKinds: []graph.Kind{graph.Disk},
+		ReadBudgets:    []cleanup.Budget{p.readBudget()},
 	}
 }
 

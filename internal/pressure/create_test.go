@@ -1,0 +1,41 @@
+package pressure_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
+	azurescenarios "github.com/machinegraph/machinegraph/internal/scenario/azure"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+)
+
+func TestACreateWhoseReplyIsLostKeepsItsDisk(t *testing.T) {
+	for name, restarts := range map[string]bool{"one engine": false, "after a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				config := azuresim.Config{Switches: azuresim.Switches{AttachingDiskReadsFree: true}}
+				config.Staleness.ReadMissesNew, config.Latencies.CreateDisk = cloudsim.Exactly(4*time.Second), cloudsim.Exactly(6*time.Second)
+				cloud := azureCloud{azuresim.New(config)}
+				cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Create, cloudsim.VM), cloudsim.Attempt(1)), LoseReply: true})
+				driver := azurescenarios.Driver{Sim: cloud.Sim, Clock: cloudsim.NewFastClock(1), Convention: cleanup.MCM}
+				create := func(ctx context.Context, attempt cleanup.Attempt) (string, error) {
+					return driver.Create(ctx, "c", "m1", attempt)
+				}
+				engine, m := cloud.engine(), driver.Machine("c", "m1")
+				if _, err := engine.Create(t.Context(), m, create); err == nil {
+					t.Fatal("the reply was not lost")
+				}
+				if restarts {
+					engine = cloud.engine()
+				}
+				must(scenariotest.Create(t, engine, m, create))
+				time.Sleep(10 * time.Minute)
+				scenariotest.WantLeft(t, cloud, "vm/m1", "nic/m1-nic", "disk/m1-os-disk", "disk/m1-0-data-disk")
+			})
+		})
+	}
+}
