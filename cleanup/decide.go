@@ -114,6 +114,10 @@ func (p *planner) decide() decision {
 			p.add(p.advance(r))
 		case r.State.Exists() && verdict.Ownership == Undecided:
 			p.add(dependent(r, verdict.Detail))
+		case p.mayBeCascading(r):
+			if h, ok := p.detaching(r); ok {
+				p.add(h)
+			}
 		case r.State == graph.Skipped && p.leftToCascade(r):
 			p.note(itemFor(r, NoteUnchecked, "its kind is switched off, so it goes with its holder although its tags, and what it holds, were not read"))
 		}

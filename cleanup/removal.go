@@ -57,6 +57,15 @@ func (p *planner) detaching(r graph.Resource) (holdup, bool) {
 	return h, p.now.Before(end)
 }
 
+// mayBeCascading reports whether r, which nothing proves to be the machine's, may
+// still be going with a VM that has vanished. It is never deleted, only awaited.
+func (p *planner) mayBeCascading(r graph.Resource) bool {
+	return r.State.Exists() && r.Evidence.ExpectedName && p.judge.verdicts[r.Ref].Reason == KeptUnproven && len(r.Holds) > 0 &&
+		!slices.ContainsFunc(r.Holds, func(h graph.Hold) bool {
+			return h.Holder.Kind != graph.VM || p.judge.byRef[h.Holder].State != graph.Gone
+		})
+}
+
 // removal is where the delete of one resource stands.
 type removal struct {
 	attempt

@@ -13,6 +13,7 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
 	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
 	"github.com/machinegraph/machinegraph/providers/aws"
+	"github.com/machinegraph/machinegraph/providers/azure"
 )
 
 // stepUntil steps until the result is one that stop wants, or is final.
@@ -126,5 +127,21 @@ func TestAFailedReadOfTheGoneVMLosesNoUnmarkedPart(t *testing.T) {
 		lift()
 		stepUntil(t, engine, m, never)
 		scenariotest.WantLeft(t, cloud)
+	})
+}
+
+func TestAnUntaggedDiskThatIsGoingWithAnEvictedVM(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{Switches: azuresim.Switches{ImplicitDataDisksLackTags: true}})}
+		must(cloud.AddNIC(azuresim.NIC{Name: "other"}))
+		must(cloud.AddVM(azuresim.VM{
+			Name: "m1", Age: day, NICs: []azuresim.Ref{{Name: "other"}},
+			OSDisk: azuresim.VMDisk{Name: "m1-os-disk", Cascade: true}, DataDisks: []azuresim.VMDisk{{Name: "m1-0-data-disk", Cascade: true}},
+		}))
+		if err := cloud.Evict("m1", cloudsim.EvictDelete); err != nil {
+			t.Fatal(err)
+		}
+		stepUntil(t, cloud.engine(), azure.MCMMachine(azure.MCMOwner("c"), "m1", &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}}), never)
+		scenariotest.WantLeft(t, cloud, "nic/other")
 	})
 }
