@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,11 +21,25 @@ type Budget struct {
 
 // Charge counts a read that a provider makes. It never refuses, since half an
 // observation is worth nothing: a read budget that is spent holds back the next pass.
+// Only in a long listing, which has no next pass, does it wait for the budget.
 // With a context that is not from an engine it does nothing.
 func Charge(ctx context.Context, budget Budget) {
-	if p, ok := ctx.Value(purseKey{}).(purse); ok {
+	p, ok := ctx.Value(purseKey{}).(purse)
+	switch pages, listing := ctx.Value(listingKey{}).(*atomic.Int64); {
+	case !ok:
+	case listing && pages.Add(1) > unpacedPages:
+		_ = p.clock.Sleep(ctx, p.charge(budget, true)) // An ended context fails the read that follows.
+	default:
 		p.charge(budget, ctx.Value(admittedKey{}) != nil)
 	}
+}
+
+// unpacedPages is how many reads of a listing fit every cloud's burst.
+const unpacedPages = 50
+
+// withPageCount marks the calls of a listing.
+func withPageCount(ctx context.Context) context.Context {
+	return context.WithValue(ctx, listingKey{}, new(atomic.Int64))
 }
 
 // Reserve takes n tokens from each budget for a write that a provider is about
@@ -75,6 +90,7 @@ type purse struct {
 type (
 	purseKey    struct{}
 	admittedKey struct{}
+	listingKey  struct{}
 )
 
 // withAdmission marks the calls of a pass that [purse.admit] has let begin.
@@ -115,16 +131,18 @@ func (p purse) open(now time.Time, burstShare float64, budgets ...Budget) (bucke
 	return buckets
 }
 
-func (p purse) charge(budget Budget, admitted bool) {
+// charge returns how long it takes to pay the debt off.
+func (p purse) charge(budget Budget, admitted bool) (debt time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.clock.Now()
 	for _, b := range p.open(now, readBurst, budget) {
-		// Creates, inspections and listings are never held back, so they leave teardowns half of the rate.
+		// Creates, inspections and short listings are never held back, so they leave teardowns half of the rate.
 		if admitted || b.unadmitted.AllowN(now, 1) {
-			b.ReserveN(now, 1)
+			debt = b.ReserveN(now, 1).DelayFrom(now)
 		}
 	}
+	return debt
 }
 
 func (p purse) reserve(n int, budgets []Budget) error {

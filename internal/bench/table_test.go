@@ -56,6 +56,11 @@ func TestTable(t *testing.T) {
 			{"sweep", sweeps}, {"workers", workers}, {"batches", batches}, {"scale", scale},
 		} {
 			t.Run(cloud.Name+"/"+rows.name, func(t *testing.T) {
+				defer func() {
+					if t.Failed() { // It still counts.
+						table = append(table, row{cloud: cloud.Name, work: rows.name, measured: "failed"})
+					}
+				}()
 				for _, r := range rows.measure(t, cloud) {
 					r.cloud = cloud.Name
 					table = append(table, r)

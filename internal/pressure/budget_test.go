@@ -11,6 +11,7 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
+	"github.com/machinegraph/machinegraph/providers/azure"
 )
 
 // beside tears a machine down while others keep the engine busy.
@@ -95,6 +96,18 @@ func TestASweepOfMoreThanItHasUnderWay(t *testing.T) {
 		sweepAll(t, cloud.engine())
 		if left := cloud.Snapshot().Names(); len(left) > 0 {
 			t.Errorf("%d resources are left", len(left))
+		}
+	})
+}
+
+func TestALongListingKeepsToTheRateLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{Config: cloudsim.Config{RoundTrip: cloudsim.Instant()}, PageSize: 1})}
+		for i := range 100 {
+			cloud.machine(nameOf(i))
+		}
+		if listed, err := cloud.engine().List(t.Context(), azure.MCMOwner("c")); len(listed) != 100 {
+			t.Errorf("%d machines are listed: %v", len(listed), err)
 		}
 	})
 }
