@@ -132,9 +132,7 @@ func (e *Engine) act(ctx context.Context, jobs []*job) (acted []*job) {
 			return h.attempts[keyOf(a)].last.Compare(h.attempts[keyOf(b)].last)
 		}) {
 			action.RequestID, action.Memo, action.observed = h.requestID(action), j.situation.seen.Memo, j.reading.began
-			if slices.Contains(j.reading.query.Reread, action.Resource.Ref) {
-				action.glanced = j.reading.asked
-			}
+			action.glanced = j.reading.glanced[action.Resource.Ref]
 			actions, senders = append(actions, action), append(senders, j)
 		}
 	}

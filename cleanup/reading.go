@@ -23,8 +23,9 @@ type reading struct {
 	query    Query
 	asked    time.Time
 	glances  int
-	fresh    []graph.Ref
 	searched bool
+	// glanced holds when it last asked for each resource by itself.
+	glanced map[graph.Ref]time.Time
 	// whole is set once the pass has read all of the machine.
 	whole bool
 	// marked holds what has been given a mark that a read should show at once.
@@ -99,7 +100,7 @@ func (j *job) askAgainIfSlow(now time.Time) bool {
 
 func (j *job) beginReading(now time.Time) {
 	h := j.situation.history
-	h.pass, h.lastPass, j.reading = h.pass+1, now, reading{began: now}
+	h.pass, h.lastPass, j.reading = h.pass+1, now, reading{began: now, glanced: map[graph.Ref]time.Time{}}
 	var due []graph.Ref
 	glance := len(h.watch.polls) > 0 && slices.Equal(h.watch.skip, j.situation.policy.skip)
 	for _, p := range h.watch.polls {
@@ -130,14 +131,14 @@ func (j *job) takeIn(seen Observation, now time.Time) {
 	j.situation.seen, j.situation.now = seen, now
 	j.situation.recalled = r.recalled
 	h.observed(r.query, seen, now)
-	r.glances, r.fresh, r.searched = r.glances+1, append(r.fresh, r.query.Reread...), r.searched || r.query.SearchAgain
+	r.glances, r.searched = r.glances+1, r.searched || r.query.SearchAgain
 	if r.query.Earlier == nil {
 		r.whole, h.readWhole, h.readAt = true, now, nil
 	} else if h.readAt == nil {
 		h.readAt = map[graph.Ref]time.Time{}
 	}
 	for _, ref := range r.query.Reread {
-		h.readAt[ref] = now
+		h.readAt[ref], r.glanced[ref] = now, r.asked
 	}
 }
 
@@ -174,7 +175,8 @@ func (j *job) readOn() bool {
 
 // recalled reports whether this pass has not read a resource itself.
 func (r *reading) recalled(ref graph.Ref) bool {
-	return !r.whole && !slices.Contains(r.fresh, ref) && (!r.searched || slices.Contains(r.query.Known, ref))
+	_, glanced := r.glanced[ref]
+	return !r.whole && !glanced && (!r.searched || slices.Contains(r.query.Known, ref))
 }
 
 // unread leaves out what this pass has read.

@@ -39,7 +39,7 @@ func mutants() []mutant {
 		{"be done without a last search", "cleanup/reading.go", "case d.result.Done && r.searched,", "case d.result.Done,", speed},
 		{"be done on a recalled read of a name", "cleanup/reading.go", "gone && (j.vetting != nil || j.situation.scope.Twins)", "gone", speed},
 		{"delete a part on a recalled read of the VM", "cleanup/reading.go", "if !j.situation.scope.Twins {", "if false {", speed},
-		{"trust a read that has waited in a queue", "cleanup/calls.go", "now.Sub(a.glanced) < time.Second", "!a.glanced.IsZero()", speed},
+		{"trust a read that has waited in a queue", "cleanup/calls.go", "now.Sub(a.glanced) < time.Second", "now.Sub(a.glanced) < time.Hour", speed},
 		{"delete on reads that a slow one has made old", "cleanup/reading.go", "now.Sub(j.reading.began) <= freshFor ||", "true ||", speed},
 		{"clear a disk that an unseen VM is taking", "cleanup/clearing.go", "return h, p.now.Before(end)", "return h, false", speed},
 		{"forget a part when the read of its gone holder fails", "cleanup/ownership.go", "case !ok && j.recallPending(r):", "case false:", speed},

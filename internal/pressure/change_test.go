@@ -1,8 +1,10 @@
 package pressure_test
 
 import (
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,9 +13,12 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
+	"github.com/machinegraph/machinegraph/cloudsim/gcpsim"
+	gcpscenarios "github.com/machinegraph/machinegraph/internal/scenario/gcp"
 	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
 	"github.com/machinegraph/machinegraph/providers/aws"
 	"github.com/machinegraph/machinegraph/providers/azure"
+	"github.com/machinegraph/machinegraph/providers/gcp"
 )
 
 // stepUntil steps until the result is one that stop wants, or is final.
@@ -70,6 +75,38 @@ func TestAddressesThatAreTakenWhileTheirReleaseIsQueued(t *testing.T) {
 				t.Errorf("%s was released while a stranger had it", id)
 			}
 		}
+	})
+}
+
+func TestAnAddressThatIsTakenWhileTheDisksAreSlowToList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var config gcpsim.Config
+		config.Staleness.IPHolder = cloudsim.Instant()
+		cloud, labels := gcpsim.New(config), map[string]string{"k8s-cluster-name": "c"}
+		stranger := must(cloud.AddInstance(gcpsim.Instance{Name: "foreign", Age: day}))
+		address := must(cloud.AddAddress(gcpsim.Address{Name: "m1", Labels: labels, Age: day}))
+		engine := must(cleanup.New(must(gcp.New(t.Context(), gcpscenarios.Config(cloud)))))
+		m, start := gcp.MCMMachine(gcp.MCMOwner("c"), "m1", nil), time.Now()
+		lift := cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.IP), Refuse: cloudsim.Throttled(20 * time.Second)})
+		time.Sleep(stepUntil(t, engine, m, func(cleanup.Result) bool { return time.Since(start) > time.Minute }).RetryAfter)
+		lift()
+
+		taken := errors.New("no disk was read")
+		var slowed atomic.Bool // A sync.Once would stop virtual time while a second read waits for it.
+		take := func() {
+			if !slowed.Swap(true) {
+				time.Sleep(time.Second)
+				taken = cloud.AssociateAddress(address.ID, stranger.ID)
+				time.Sleep(time.Second)
+			}
+		}
+		cloud.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.Disk), Before: take})
+		stepUntil(t, engine, m, never)
+		if taken != nil {
+			t.Fatal(taken)
+		}
+		time.Sleep(time.Minute)
+		scenariotest.WantLeft(t, cloud, "vm/foreign", "disk/foreign", "ip/m1")
 	})
 }
 
