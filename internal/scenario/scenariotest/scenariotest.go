@@ -29,10 +29,10 @@ func Run(t *testing.T, scenarios []scenario.Scenario, switches []string) {
 				})
 			}
 			variant("plain", 1, false)
-			variant("forgetful", 3, true)
 			variant("all-switches-forgetful", 5, true, switches...)
 			if !testing.Short() {
 				variant("another-seed", 2, false)
+				variant("forgetful", 3, true)
 				variant("all-switches", 4, false, switches...)
 				for i, name := range switches {
 					variant(name, uint64(10+i), false, name)
