@@ -65,7 +65,7 @@ func TestAddressesThatAreTakenWhileTheirReleaseIsQueued(t *testing.T) {
 			once.Do(func() { taking.Go(take) })
 			time.Sleep(4 * time.Second) // Each release is slow to answer.
 		}})
-		sweepAll(t, cloud.engine())
+		sweepAll(t, cloud.engine(cleanup.WithParallelism(1))) // So the second release has to queue.
 		taking.Wait()
 		if len(taken) == 0 {
 			t.Error("no release was queued")
