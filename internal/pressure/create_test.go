@@ -35,6 +35,10 @@ func TestACreateWhoseReplyIsLostKeepsItsDisk(t *testing.T) {
 				must(scenariotest.Create(t, engine, m, create))
 				time.Sleep(10 * time.Minute)
 				scenariotest.WantLeft(t, cloud, "vm/m1", "nic/m1-nic", "disk/m1-os-disk", "disk/m1-0-data-disk")
+				// The same names would be left if the disk had been deleted, and the VM that this failed made again.
+				for _, removed := range cloud.Snapshot().Removed {
+					t.Errorf("%s %s was deleted", removed.Kind, removed.Name)
+				}
 			})
 		})
 	}
