@@ -28,7 +28,7 @@ func Charge(ctx context.Context, budget Budget) {
 	switch pages, listing := ctx.Value(listingKey{}).(*atomic.Int64); {
 	case !ok:
 	case listing && pages.Add(1) > unpacedPages:
-		_ = p.clock.Sleep(ctx, p.charge(budget, true)) // An ended context fails the read that follows.
+		_ = p.clock.Sleep(ctx, p.chargePage(budget)) // An ended context fails the read that follows.
 	default:
 		p.charge(budget, ctx.Value(admittedKey{}) != nil)
 	}
@@ -68,7 +68,7 @@ type ledger struct {
 
 type bucket struct {
 	*rate.Limiter
-	// unadmitted bounds how much is counted of the reads that nothing holds back.
+	// unadmitted bounds how much is counted of the reads that nothing holds back, and paces long listings.
 	unadmitted *rate.Limiter
 	// promised is what the passes that are under way may still take.
 	promised float64
@@ -131,18 +131,28 @@ func (p purse) open(now time.Time, burstShare float64, budgets ...Budget) (bucke
 	return buckets
 }
 
-// charge returns how long it takes to pay the debt off.
-func (p purse) charge(budget Budget, admitted bool) (debt time.Duration) {
+func (p purse) charge(budget Budget, admitted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.clock.Now()
 	for _, b := range p.open(now, readBurst, budget) {
 		// Creates, inspections and short listings are never held back, so they leave teardowns half of the rate.
 		if admitted || b.unadmitted.AllowN(now, 1) {
-			debt = b.ReserveN(now, 1).DelayFrom(now)
+			b.ReserveN(now, 1)
 		}
 	}
-	return debt
+}
+
+// chargePage returns how long a listing must wait for its next page. It keeps to
+// half of the rate too, as no pass could begin if it took each token as it came.
+func (p purse) chargePage(budget Budget) (wait time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.clock.Now()
+	for _, b := range p.open(now, readBurst, budget) {
+		wait = max(b.ReserveN(now, 1).DelayFrom(now), b.unadmitted.ReserveN(now, 1).DelayFrom(now))
+	}
+	return wait
 }
 
 func (p purse) reserve(n int, budgets []Budget) error {

@@ -55,5 +55,5 @@ func (p *planner) awaitUnseenVM(r graph.Resource) (holdup, bool) {
 	end := latest(r.Created, p.ownCreate.returned).Add(p.scope.Settle)
 	h := waiting(r, WaitSettling, "a VM that reads do not show yet may be taking it", earliest(end, p.now.Add(jitter(settlePoll, r.Ref, p.history.pass))))
 	h.Until = end
-	return h, p.now.Before(end)
+	return h, p.readBefore(end)
 }

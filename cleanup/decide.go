@@ -16,6 +16,8 @@ type situation struct {
 	seen    Observation
 	history *history
 	now     time.Time
+	// began is when the pass began, and so no later than any of its reads.
+	began time.Time
 
 	// clearing is set when the aim is a clean start for a create, not a teardown.
 	clearing bool

@@ -37,7 +37,7 @@ func (j *job) clearing() bool { return j.key.purpose == clearing }
 
 func (e *Engine) situationOf(j *job, h *history, now time.Time) situation {
 	return situation{
-		machine: j.machine, scope: e.scope, policy: e.policy, history: h, now: now,
+		machine: j.machine, scope: e.scope, policy: e.policy, history: h, now: now, began: now,
 		clearing: j.clearing(), vetting: j.vetting, ownCreate: e.memory.createOf(j.record),
 	}
 }
@@ -63,10 +63,10 @@ func (e *Engine) pass(ctx context.Context, jobs ...*job) {
 		j.beginReading(began)
 	}
 	e.read(ctx, jobs)
-	e.read(ctx, slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.askAgainIfSlow(e.clock.Now()) }))
 	// An answer can free another action, as a refused mark frees a delete. To go
 	// on at once lets a teardown advance even if every pass is an engine's first.
 	for acting := jobs; len(acting) > 0; {
+		e.read(ctx, slices.DeleteFunc(slices.Clone(acting), func(j *job) bool { return !j.askAgainIfSlow(e.clock.Now()) }))
 		acting = e.act(ctx, acting)
 		e.read(ctx, slices.DeleteFunc(slices.Clone(acting), func(j *job) bool { return !j.askForMarks() }))
 	}
@@ -99,6 +99,19 @@ func (e *Engine) begin(ctx context.Context, j *job, now time.Time) bool {
 	return false
 }
 
+// decideAt returns the decision to act on.
+func (j *job) decideAt(now time.Time) decision {
+	j.situation.now = now
+	if d := decide(j.situation); !d.result.Stalled {
+		return d
+	}
+	// A person may have removed the cause since, so only this pass's own refusals stall it.
+	j.situation.history.retryRefusals(func(_ attemptKey, err error) bool {
+		return ClassOf(err).needsPerson() && classified(err).RetryAfter == 0
+	})
+	return decide(j.situation)
+}
+
 // act decides for each job, sends what is due, and returns the jobs that sent anything.
 func (e *Engine) act(ctx context.Context, jobs []*job) (acted []*job) {
 	now := e.clock.Now()
@@ -106,15 +119,7 @@ func (e *Engine) act(ctx context.Context, jobs []*job) (acted []*job) {
 	var senders []*job
 	for _, j := range jobs {
 		h := j.situation.history
-		j.situation.now = now
-		j.decision = decide(j.situation)
-		if j.decision.result.Stalled {
-			// A person may have removed the cause since, so only this pass's own refusals stall it.
-			h.retryRefusals(func(_ attemptKey, err error) bool {
-				return ClassOf(err).needsPerson() && classified(err).RetryAfter == 0
-			})
-			j.decision = decide(j.situation)
-		}
+		j.decision = j.decideAt(now)
 		h.decided(j.decision, e.scope, now)
 		h.watch = watch{}
 		if !j.grounded() {
@@ -131,8 +136,8 @@ func (e *Engine) act(ctx context.Context, jobs []*job) (acted []*job) {
 		for _, action := range slices.SortedStableFunc(slices.Values(j.decision.actions), func(a, b Action) int {
 			return h.attempts[keyOf(a)].last.Compare(h.attempts[keyOf(b)].last)
 		}) {
-			action.RequestID, action.Memo, action.observed = h.requestID(action), j.situation.seen.Memo, j.reading.began
-			action.glanced = j.reading.glanced[action.Resource.Ref]
+			action.RequestID, action.Memo = h.requestID(action), j.situation.seen.Memo
+			action.observed, action.glanced = j.reading.askedFor(action.Resource.Ref), j.reading.glanced[action.Resource.Ref]
 			actions, senders = append(actions, action), append(senders, j)
 		}
 	}

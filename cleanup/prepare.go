@@ -93,7 +93,7 @@ func (p *planner) awaitMissing(missing graph.Resource, hold graph.Hold, holder g
 		return holdup{}, false
 	case owned && missing.Evidence.Findable:
 		return holdup{}, false
-	case hold.CreatedWith && (holder.State == graph.Failed || !holder.Created.IsZero() && p.now.Sub(holder.Created) >= p.scope.Settle):
+	case hold.CreatedWith && (holder.State == graph.Failed || !holder.Created.IsZero() && !p.readBefore(holder.Created.Add(p.scope.Settle))):
 		return holdup{}, false // A failed create names what it never made.
 	case !owned && (!hold.Cascade || p.policy.trustCascade && !p.machine.keeps(missing)):
 		return holdup{}, false
@@ -103,7 +103,7 @@ func (p *planner) awaitMissing(missing graph.Resource, hold graph.Hold, holder g
 	h := waiting(missing, WaitSettling, "its holder names it, but it cannot be read yet",
 		earliest(end, p.now.Add(pollDelay(p.now.Sub(since), missing.Ref))))
 	h.Until = end
-	return h, p.now.Before(end)
+	return h, p.readBefore(end)
 }
 
 // mustSave reports whether r is to be kept from going with its holder.

@@ -77,7 +77,8 @@ type Query struct {
 	Listed []graph.Ref
 	// Earlier is the memo of the last observation, or nil. The provider may answer
 	// from it where [Query.MayRecall] says so, and for searches unless SearchAgain
-	// is set. It reads whatever the memo lacks.
+	// is set. It reads whatever the memo lacks. A resource that is read again must
+	// still have the facts that took further calls, such as CreateFailed.
 	Earlier     Memo
 	Reread      []graph.Ref
 	SearchAgain bool

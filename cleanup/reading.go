@@ -17,7 +17,7 @@ const maxGlances = 4
 // Nothing rests on that but more waiting: the pass reads on until it has itself
 // read all that an action is about or, to be done, has searched once more.
 type reading struct {
-	// began is when the reads began that its deletes rest on.
+	// began is when the pass began, or began again to read everything.
 	began time.Time
 	// query is the latest, and asked when it was made.
 	query    Query
@@ -77,25 +77,46 @@ func (j *job) askForMarks() bool {
 	return true
 }
 
-// askAgainIfSlow sets a query for all that the deletes would remove, if one slow
-// read has let the others grow old. It is done once, as a cloud may always be slow.
+// askAgainIfSlow sets a query for all that the deletes would remove, if a slow call
+// has let the reads grow old. It is done once for each round of actions, as a cloud
+// may always be slow.
 func (j *job) askAgainIfSlow(now time.Time) bool {
-	if j.situation.now = now; now.Sub(j.reading.began) <= freshFor || !j.situation.seen.recallable() {
+	if now.Sub(j.reading.began) <= freshFor {
 		return false
 	}
-	d := decide(j.situation)
-	var doomed []graph.Ref
-	for _, r := range d.judge.resources { // Holders come first.
-		if slices.ContainsFunc(d.actions, func(a Action) bool { return a.Verb == Delete && a.Resource.Ref == r.Ref }) ||
-			slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return (h.Cascade || h.MayCascade) && slices.Contains(doomed, h.Holder) }) {
-			doomed = append(doomed, r.Ref)
+	d := j.decideAt(now)
+	again := d.doomed()
+	if !slices.ContainsFunc(again, func(ref graph.Ref) bool { return now.Sub(j.reading.askedFor(ref)) > freshFor }) {
+		return false
+	}
+	partial := j.situation.seen.recallable()
+	if !j.situation.scope.Twins { // A VM may have taken the name since.
+		i := slices.IndexFunc(d.judge.resources, func(r graph.Resource) bool { return r.Kind == graph.VM && d.judge.owns(r.Ref) })
+		if partial = partial && i >= 0; partial && !slices.Contains(again, d.judge.resources[i].Ref) {
+			again = append(again, d.judge.resources[i].Ref)
 		}
 	}
-	if len(doomed) > 0 {
-		j.ask(j.situation.seen.Memo, doomed, false)
+	if partial {
+		j.ask(j.situation.seen.Memo, again, false)
+	} else {
 		j.reading.began = now
+		j.ask(nil, nil, false)
 	}
-	return len(doomed) > 0
+	return true
+}
+
+// askedFor returns a time that the pass's latest read of a resource is not older than.
+func (r *reading) askedFor(ref graph.Ref) time.Time { return latest(r.began, r.glanced[ref]) }
+
+// doomed lists what the decision's deletes would remove, by call or by cascade.
+func (d decision) doomed() (refs []graph.Ref) {
+	for _, r := range d.judge.resources { // Holders come first.
+		if slices.ContainsFunc(d.actions, func(a Action) bool { return a.Verb == Delete && a.Resource.Ref == r.Ref }) ||
+			slices.ContainsFunc(r.Holds, func(h graph.Hold) bool { return (h.Cascade || h.MayCascade) && slices.Contains(refs, h.Holder) }) {
+			refs = append(refs, r.Ref)
+		}
+	}
+	return refs
 }
 
 func (j *job) beginReading(now time.Time) {
@@ -146,7 +167,12 @@ func (j *job) takeIn(seen Observation, now time.Time) {
 func (j *job) readOn() bool {
 	r, s := &j.reading, j.situation
 	if r.whole {
-		return false
+		// A later glance may show the VM gone, and only a search from after that finds all that it left.
+		again := r.query.Earlier != nil && decide(s).result.Done
+		if again {
+			j.ask(nil, nil, false)
+		}
+		return again
 	}
 	d := decide(s)
 	if len(s.seen.Gaps) > 0 && !d.result.Done {

@@ -12,6 +12,10 @@ import (
 // settlePoll is how often to look for a VM that may still appear.
 const settlePoll = 15 * time.Second
 
+// readBefore reports whether any read of this pass may be from before end. Only a read
+// from after a window shows that nothing came within it, however late the decision is.
+func (s situation) readBefore(end time.Time) bool { return earliest(s.began, s.now).Before(end) }
+
 // awaitCreate keeps the machine from being done while a VM may yet appear.
 func (p *planner) awaitCreate() {
 	subject := graph.Resource{Ref: graph.Ref{Kind: graph.VM}, Name: p.machine.Name}
@@ -44,7 +48,7 @@ func (p *planner) awaitCreate() {
 	case !ended.Before(lastCreate) && oneVM:
 		lastCreate = time.Time{} // The one VM that it can have has come and gone.
 	}
-	if end := latest(lastCreate, unexplained).Add(p.scope.Settle); p.now.Before(end) {
+	if end := latest(lastCreate, unexplained).Add(p.scope.Settle); p.readBefore(end) {
 		h := waiting(subject, WaitSettling, "a recent create may not show yet", earliest(end, p.now.Add(jitter(settlePoll, subject.Ref, p.history.pass))))
 		h.Until = end
 		p.add(h)

@@ -40,7 +40,7 @@ func (p *planner) routine() bool {
 	return !slices.ContainsFunc(p.holdups, func(h holdup) bool {
 		return h.ID == "" || !slices.Contains([]Reason{WaitDeleting, WaitDetaching, WaitDependency, WaitReserved, WaitBusy, WaitThrottled}, h.Reason)
 	}) && !slices.ContainsFunc(p.judge.resources, func(r graph.Resource) bool {
-		return r.State == graph.Unread || p.going(r) && (r.State == graph.Creating || !r.Created.IsZero() && p.now.Sub(r.Created) < p.scope.Settle)
+		return r.State == graph.Unread || p.going(r) && (r.State == graph.Creating || !r.Created.IsZero() && p.readBefore(r.Created.Add(p.scope.Settle)))
 	})
 }
 

@@ -62,6 +62,20 @@ func TestInspectionsStarveNoTeardown(t *testing.T) {
 	})
 }
 
+func TestLongListingsStarveNoTeardown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{Config: cloudsim.Config{RoundTrip: cloudsim.Instant()}, PageSize: 1})}
+		for i := range 60 {
+			cloud.machine(nameOf(i))
+		}
+		engine := cloud.engine(cleanup.WithRateShare(0.05))
+		beside(t, cloud, engine, 2, func(ctx context.Context, _ int) time.Duration {
+			_, _ = engine.List(ctx, azure.MCMOwner("c"))
+			return 10 * time.Second
+		})
+	})
+}
+
 func TestAMarkThatWaitsForTheBudgetIsNeitherRefusedNorOverdue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cloud := awsCloud{awssim.New(awssim.Config{})}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,7 +16,6 @@ import (
 	gcpscenarios "github.com/machinegraph/machinegraph/internal/scenario/gcp"
 	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
 	"github.com/machinegraph/machinegraph/providers/aws"
-	"github.com/machinegraph/machinegraph/providers/azure"
 	"github.com/machinegraph/machinegraph/providers/gcp"
 )
 
@@ -92,15 +90,11 @@ func TestAnAddressThatIsTakenWhileTheDisksAreSlowToList(t *testing.T) {
 		lift()
 
 		taken := errors.New("no disk was read")
-		var slowed atomic.Bool // A sync.Once would stop virtual time while a second read waits for it.
-		take := func() {
-			if !slowed.Swap(true) {
-				time.Sleep(time.Second)
-				taken = cloud.AssociateAddress(address.ID, stranger.ID)
-				time.Sleep(time.Second)
-			}
-		}
-		cloud.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.Disk), Before: take})
+		cloud.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.Disk), Before: first(func() {
+			time.Sleep(time.Second)
+			taken = cloud.AssociateAddress(address.ID, stranger.ID)
+			time.Sleep(time.Second)
+		})})
 		stepUntil(t, engine, m, never)
 		if taken != nil {
 			t.Fatal(taken)
@@ -131,8 +125,7 @@ func TestAKeptVMThatTakesTheNameKeepsWhatIsLeft(t *testing.T) {
 		lift := cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Delete), cloudsim.Target("m1-0-data-disk")), Refuse: cloudsim.Throttled(20 * time.Second)})
 		stepUntil(t, engine, m, func(cleanup.Result) bool { return time.Since(start) > 3*time.Minute })
 		lift()
-		must(cloud.AddNIC(azuresim.NIC{Name: "other"}))
-		must(cloud.AddVM(azuresim.VM{Name: "m1", Tags: azureTags(cleanup.TagKeep), NICs: []azuresim.Ref{{Name: "other"}}, OSDisk: azuresim.VMDisk{Name: "other"}}))
+		cloud.keptVM("m1")
 		stepUntil(t, engine, m, never)
 		time.Sleep(time.Minute)
 		scenariotest.WantLeft(t, cloud, "vm/m1", "nic/other", "disk/other", "disk/m1-0-data-disk")
@@ -178,7 +171,7 @@ func TestAnUntaggedDiskThatIsGoingWithAnEvictedVM(t *testing.T) {
 		if err := cloud.Evict("m1", cloudsim.EvictDelete); err != nil {
 			t.Fatal(err)
 		}
-		stepUntil(t, cloud.engine(), azure.MCMMachine(azure.MCMOwner("c"), "m1", &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}}), never)
+		stepUntil(t, cloud.engine(), azureMachine("m1"), never)
 		scenariotest.WantLeft(t, cloud, "nic/other")
 	})
 }

@@ -43,3 +43,20 @@ func TestACreateWhoseReplyIsLostKeepsItsDisk(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedVMIsClearedOnASlowCloud(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{})}
+		cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Create, cloudsim.VM), cloudsim.Attempt(1)), FailOperation: cloudsim.NoCapacity()})
+		driver := azurescenarios.Driver{Sim: cloud.Sim, Clock: cloudsim.NewFastClock(1), Convention: cleanup.MCM}
+		engine, m, create := cloud.engine(), driver.Machine("c", "m1"), scenariotest.CreateFunc(driver, "c", "m1")
+		if _, err := engine.Create(t.Context(), m, create); err == nil {
+			t.Fatal("the first create did not fail")
+		}
+		time.Sleep(5 * time.Minute)
+		cloud.Inject(cloudsim.Fault{When: cloudsim.Reads(azuresim.AnyKind), Before: func() { time.Sleep(4 * time.Second) }})
+		if creation := must(scenariotest.Create(t, engine, m, create)); !creation.Called {
+			t.Errorf("the VM that never came up was left, and is %v", creation.Status)
+		}
+	})
+}

@@ -6,6 +6,7 @@ package pressure_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,6 +29,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// first runs f on the first call only. A sync.Once would stop virtual time while a second call waits for it.
+func first(f func()) func() {
+	var called atomic.Bool
+	return func() {
+		if !called.Swap(true) {
+			f()
+		}
+	}
+}
+
 func nameOf(i int) string { return fmt.Sprintf("m%04dx", i) }
 
 type azureCloud struct{ *azuresim.Sim }
@@ -47,7 +58,17 @@ func (c azureCloud) machine(name string, tags ...string) cleanup.Machine {
 		Name: name, Tags: azureTags(tags...), Age: day, NICs: []azuresim.Ref{{Name: name + "-nic"}},
 		OSDisk: azuresim.VMDisk{Name: name + "-os-disk"}, DataDisks: []azuresim.VMDisk{{Name: name + "-0-data-disk"}},
 	}))
+	return azureMachine(name)
+}
+
+func azureMachine(name string) cleanup.Machine {
 	return azure.MCMMachine(azure.MCMOwner("c"), name, &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}})
+}
+
+// keptVM seeds one with the keep tag, whose NIC and disk are named "other".
+func (c azureCloud) keptVM(name string) {
+	must(c.AddNIC(azuresim.NIC{Name: "other"}))
+	must(c.AddVM(azuresim.VM{Name: name, Tags: azureTags(cleanup.TagKeep), NICs: []azuresim.Ref{{Name: "other"}}, OSDisk: azuresim.VMDisk{Name: "other"}}))
 }
 
 func (c azureCloud) engine(options ...cleanup.Option) *cleanup.Engine {

@@ -2,53 +2,116 @@ package pressure_test
 
 import (
 	"fmt"
-	"sync"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
 	"github.com/machinegraph/machinegraph/graph"
 	azurescenarios "github.com/machinegraph/machinegraph/internal/scenario/azure"
+	"github.com/machinegraph/machinegraph/internal/scenario/scenariotest"
+	"github.com/machinegraph/machinegraph/providers/aws"
 	"github.com/machinegraph/machinegraph/providers/azure"
 )
 
-func TestAKeepTagThatComesDuringASlowRead(t *testing.T) {
+// slowSearch holds up the next search of an Azure group for 47 s. meanwhile runs after two of them.
+func slowSearch(meanwhile func()) cloudsim.Fault {
+	return cloudsim.Fault{When: cloudsim.All(cloudsim.Reads(azuresim.AnyKind), cloudsim.Until(time.Now().Add(time.Second))), Before: first(func() {
+		time.Sleep(2 * time.Second)
+		meanwhile()
+		time.Sleep(45 * time.Second)
+	})}
+}
+
+func TestAKeepTagThatComesDuringASlowCall(t *testing.T) {
 	for _, name := range []string{"m1", "m1-0-data-disk"} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				cloud := azureCloud{azuresim.New(azuresim.Config{})}
-				must(cloud.AddNIC(azuresim.NIC{Name: "m1-nic", Tags: azureTags(), Age: day}))
-				must(cloud.AddVM(azuresim.VM{
-					Name: "m1", Tags: azureTags(), Age: day, NICs: []azuresim.Ref{{Name: "m1-nic"}},
-					OSDisk: azuresim.VMDisk{Name: "m1-os-disk"}, DataDisks: []azuresim.VMDisk{{Name: "m1-0-data-disk", Cascade: true}},
-				}))
-				engine, m := cloud.engine(), azure.MCMMachine(azure.MCMOwner("c"), "m1", &azure.MCMSpec{DataDisks: []azure.MCMDataDisk{{}}})
-				var kept graph.Resource
-				for _, r := range must(engine.Inspect(t.Context(), m)).Graph.Resources() {
-					if r.Name == name {
-						kept = r
+		for _, call := range []string{"search", "failing search", "mark", "search after a refusal", "search before a mark"} {
+			t.Run(name+"/"+call, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					cloud, nic := azureCloud{azuresim.New(azuresim.Config{})}, azuresim.NIC{Name: "m1-nic", Tags: azureTags(), Age: day}
+					if strings.HasSuffix(call, "mark") {
+						nic.Tags = nil
 					}
-				}
-				person := must(azure.New(azurescenarios.Config(cloud.Sim)))
-				var once sync.Once
-				cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.Reads(), cloudsim.Target("m1-os-disk")), After: func() {
-					once.Do(func() {
-						time.Sleep(2 * time.Second)
+					must(cloud.AddNIC(nic))
+					must(cloud.AddVM(azuresim.VM{
+						Name: "m1", Tags: azureTags(), Age: day, NICs: []azuresim.Ref{{Name: "m1-nic"}},
+						OSDisk: azuresim.VMDisk{Name: "m1-os-disk"}, DataDisks: []azuresim.VMDisk{{Name: "m1-0-data-disk", Cascade: true}},
+					}))
+					engine, m := cloud.engine(), azureMachine("m1")
+					switch call {
+					case "search before a mark": // This disk's delete has a second read, and the VM's needs its own.
+						m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.Disk, Name: must(cloud.AddDisk(azuresim.Disk{Name: "loose", Tags: azureTags(), Age: day})).Name})
+					case "search after a refusal":
+						lift := cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete), Refuse: cloudsim.Denied()})
+						stepUntil(t, engine, m, never)
+						lift()
+					}
+					resources := must(engine.Inspect(t.Context(), m)).Graph.Resources()
+					kept := resources[slices.IndexFunc(resources, func(r graph.Resource) bool { return r.Name == name })]
+					person := must(azure.New(azurescenarios.Config(cloud.Sim)))
+					fault := slowSearch(func() {
 						person.Apply(t.Context(), []cleanup.Action{{Verb: cleanup.Mark, Resource: kept, Tags: map[string]string{cleanup.TagKeep: "1"}}})
-						time.Sleep(45 * time.Second)
 					})
-				}})
-				stepUntil(t, engine, m, never)
-				time.Sleep(10 * time.Minute)
-				if _, left := cloud.Snapshot().Find(cloudsim.Kind(kept.Kind), name); !left {
-					t.Error("it was deleted")
-				}
+					switch call {
+					case "failing search":
+						fault.Refuse = cloudsim.Internal()
+					case "mark":
+						fault.When = cloudsim.All(cloudsim.On(cloudsim.Update), cloudsim.Target("m1-nic"))
+					}
+					cloud.Inject(fault)
+					stepUntil(t, engine, m, never)
+					time.Sleep(10 * time.Minute)
+					if _, left := cloud.Snapshot().Find(cloudsim.Kind(kept.Kind), name); !left {
+						t.Error("it was deleted")
+					}
+				})
 			})
-		})
+		}
 	}
+}
+
+func TestAKeptVMThatTakesTheNameDuringASlowRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := azureCloud{azuresim.New(azuresim.Config{})}
+		must(cloud.AddDisk(azuresim.Disk{Name: "m1-0-data-disk", Tags: azureTags(), Age: day}))
+		cloud.Inject(slowSearch(func() { cloud.keptVM("m1") }))
+		stepUntil(t, cloud.engine(), azureMachine("m1"), never)
+		time.Sleep(time.Minute)
+		scenariotest.WantLeft(t, cloud, "vm/m1", "nic/other", "disk/other", "disk/m1-0-data-disk")
+	})
+}
+
+func TestASettleWindowThatEndsDuringASlowRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud, m := azureCloud{azuresim.New(azuresim.Config{})}, azureMachine("m1")
+		m.LastCreate = time.Now()
+		time.Sleep(80 * time.Second)
+		cloud.Inject(slowSearch(func() { cloud.machine("m1") }))
+		stepUntil(t, cloud.engine(cleanup.WithSettle(2*time.Minute)), m, never)
+		scenariotest.WantLeft(t, cloud)
+	})
+}
+
+func TestAnInstanceThatGoesAndLeavesAnInterfaceDuringASlowRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cloud := awsCloud{awssim.New(awssim.Config{})}
+		vm := cloud.instance("m1", 0)
+		cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.Reads(cloudsim.NIC), cloudsim.Target(vm.ID)), After: first(func() {
+			time.Sleep(time.Second)
+			must(cloud.AddNetworkInterface(awssim.NetworkInterface{Tags: map[string]string{"node.k8s.amazonaws.com/instance_id": vm.ID}}))
+			if err := cloud.Evict(vm.ID, cloudsim.EvictDelete); err != nil {
+				t.Error(err)
+			}
+			time.Sleep(50 * time.Second)
+		})})
+		stepUntil(t, cloud.engine(cleanup.WithCallTimeout(10*time.Minute)), aws.MCMMachine(aws.MCMOwner("c"), "m1", &aws.MCMSpec{}), never)
+		scenariotest.WantLeft(t, cloud)
+	})
 }
 
 func TestSlowFailuresStarveNoOtherDelete(t *testing.T) {

@@ -167,7 +167,11 @@ func (o *observer) settle(l *lead, err error) {
 // explainFailure finds out whether a Failed VM ever came up. One with a provider ID on record has.
 func (o *observer) explainFailure(ctx context.Context) {
 	vm := &o.leads[o.vm.ref()].record
-	if vm.State != graph.Failed || o.query.Machine.ProviderID != "" || o.earlier() != nil {
+	if vm.State != graph.Failed || o.query.Machine.ProviderID != "" {
+		return
+	}
+	if before, ok := o.earlierRecord(o.vm.ref()); ok && before.State == graph.Failed && before.UID == vm.UID {
+		vm.CreateFailed = before.CreateFailed
 		return
 	}
 	response, err := o.vms.Get(ctx, o.vm.group, o.vm.name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
