@@ -45,7 +45,8 @@ type Call struct {
 	Targets []string
 	// Forced is set on a delete that asks to skip the orderly shutdown.
 	Forced bool
-	// Attempt counts the calls with this Operation and these Targets, from 1.
+	// Attempt counts the calls with this Operation and these Targets, from 1. Calls
+	// for zonal and for regional disks, which have one Operation, are counted apart.
 	Attempt int
 	// Dice is a random number fixed by the seed, Operation, Targets and Attempt.
 	Dice uint64

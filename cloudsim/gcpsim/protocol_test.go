@@ -99,6 +99,14 @@ func TestRunsReplayInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestZonalAndRegionalDisksCountTheirOwnAttempts(t *testing.T) {
+	simulate(t, gcpsim.Config{}, func(w world) {
+		must(drain(w.disks.List(w.Context(), &computepb.ListDisksRequest{Project: project, Zone: zone}).Next))
+		must(drain(w.regionDisks.List(w.Context(), &computepb.ListRegionDisksRequest{Project: project, Region: region}).Next))
+		w.equal("the second list's attempt", w.sim.Calls()[1].Attempt, 1)
+	})
+}
+
 func TestOverASocket(t *testing.T) {
 	sim := gcpsim.New(gcpsim.Config{Config: cloudsim.Config{Speed: 100}})
 	server := must(cloudsim.Serve(sim, "127.0.0.1:0"))

@@ -79,14 +79,12 @@ func (k *Kernel) admit(request *Request) (Route, cloudsim.Fault) {
 	}
 	call := &route.Call
 	key := string(call.Verb) + " " + call.Operation + " " + strings.ToLower(strings.Join(call.Targets, " "))
-	k.attempts[key]++
-	call.Time = k.now
-	call.Attempt = k.attempts[key]
 	if route.Place != "" {
 		key += "\x00" + route.Place
-		k.attempts[key]++
 	}
-	call.Dice = k.Roll(key, strconv.Itoa(k.attempts[key]))
+	k.attempts[key]++
+	call.Time, call.Attempt = k.now, k.attempts[key]
+	call.Dice = k.Roll(key, strconv.Itoa(call.Attempt))
 
 	var fault cloudsim.Fault
 	fault, call.Faulted = k.effects(*call)

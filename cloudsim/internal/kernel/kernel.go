@@ -41,7 +41,7 @@ type Route struct {
 	// Call has Verb, Kind, Operation and Targets set, and AlsoNeeds and Forced where they apply.
 	Call cloudsim.Call
 	// Place, if set, tells apart calls that are otherwise alike and may be sent
-	// at the same instant, so that their order does not decide their dice.
+	// at the same instant, so that their order decides neither their attempts nor their dice.
 	Place string
 	// Serve applies the cloud's rules to the call.
 	Serve func(Exchange) Response
