@@ -52,7 +52,8 @@ mutants:
 
 ## fuzz: each fuzz target whose name matches FUZZ, for FUZZTIME
 FUZZ ?= .
-FUZZTIME ?= 10s
+# A count, as Go 1.26 can fail a target when a duration ends: https://github.com/golang/go/pull/79199
+FUZZTIME ?= 200000x
 fuzz:
 	@scripts/fuzz.sh '$(value FUZZ)' '$(FUZZTIME)'
 
