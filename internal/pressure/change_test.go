@@ -49,7 +49,6 @@ func TestAddressesThatAreTakenWhileTheirReleaseIsQueued(t *testing.T) {
 			strangers = append(strangers, must(cloud.AddInstance(awssim.Instance{Name: "foreign", Age: day})))
 		}
 		var taken []string
-		var once sync.Once
 		var taking sync.WaitGroup
 		take := func() {
 			time.Sleep(500 * time.Millisecond)
@@ -59,8 +58,9 @@ func TestAddressesThatAreTakenWhileTheirReleaseIsQueued(t *testing.T) {
 				}
 			}
 		}
+		beginTaking := first(func() { taking.Go(take) })
 		cloud.Inject(cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.IP), After: func() {
-			once.Do(func() { taking.Go(take) })
+			beginTaking()
 			time.Sleep(4 * time.Second) // Each release is slow to answer.
 		}})
 		sweepAll(t, cloud.engine(cleanup.WithParallelism(1))) // So the second release has to queue.

@@ -1,7 +1,6 @@
 package pressure_test
 
 import (
-	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,9 +21,7 @@ func TestACreateWhoseReplyIsLostKeepsItsDisk(t *testing.T) {
 				cloud := azureCloud{azuresim.New(config)}
 				cloud.Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Create, cloudsim.VM), cloudsim.Attempt(1)), LoseReply: true})
 				driver := azurescenarios.Driver{Sim: cloud.Sim, Clock: cloudsim.NewFastClock(1), Convention: cleanup.MCM}
-				create := func(ctx context.Context, attempt cleanup.Attempt) (string, error) {
-					return driver.Create(ctx, "c", "m1", attempt)
-				}
+				create := scenariotest.CreateFunc(driver, "c", "m1")
 				engine, m := cloud.engine(), driver.Machine("c", "m1")
 				if _, err := engine.Create(t.Context(), m, create); err == nil {
 					t.Fatal("the reply was not lost")
