@@ -87,6 +87,8 @@ type Resource struct {
 	Protected bool `json:"protected,omitempty"`
 	// Obstacle, if set, says what a person must do before it can be deleted.
 	Obstacle string `json:"obstacle,omitempty"`
+	// Locked is set if the obstacle is a lock, which is never the engine's to remove.
+	Locked bool `json:"locked,omitempty"`
 	// ClearingCascade is set while an update that clears its cascade flags is
 	// unfinished: the flags that a read shows may yet be taken back.
 	ClearingCascade bool `json:"clearingCascade,omitempty"`

@@ -14,6 +14,8 @@ import (
 func (p *planner) obstructed(r graph.Resource) (wait, bool) {
 	switch {
 	case r.State == graph.Deleting:
+	case r.Obstacle != "" && r.Locked:
+		return blocked(r, BlockedLocked, r.Obstacle), true
 	case r.Obstacle != "":
 		return blocked(r, BlockedRefused, r.Obstacle), true
 	case r.Protected && !p.Policy.LiftProtection:

@@ -28,6 +28,7 @@ func TestOrder(t *testing.T) {
 		once("what must go first stays", keeping("request"), pass{sees: All(vm(After("request")), R("request")), result: "stalled, blocked vm Refused, kept request KeptByCaller"}),
 		once("a look-alike", nil, pass{sees: All(vm(Foreign), R("disk", Ours)), result: "stalled, disk Dependency, blocked vm NotOwned", says: "give its provider ID"}),
 		once("an obstacle", nil, pass{sees: All(vm(func(r *graph.Resource) { r.Obstacle = "in a group" })), result: "stalled, blocked vm Refused"}),
+		once("a lock that a read shows", nil, pass{sees: All(vm(func(r *graph.Resource) { r.Obstacle, r.Locked = "unlock it", true })), result: "stalled, blocked vm Locked"}),
 		once("one blocked part stalls no other", nil, pass{sees: All(R("disk", Ours, protected), R("nic", Ours)), writes: "delete nic", result: "nic Deleting, blocked disk Protected"}),
 		once("an unread holder", nil, pass{sees: All(R("nic", unread), R("ip", Ours, On("nic"))), also: gap("nic", planner.Unavailable), result: "ip Dependency, nic Unavailable", retry: 2 * sec}),
 		once("an unread predecessor", nil, pass{sees: All(R("nic", unread), R("rule", Ours, After("nic"))), also: gap("nic", planner.Busy), result: "rule Dependency, nic Busy"}),
