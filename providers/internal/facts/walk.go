@@ -56,10 +56,23 @@ func (l *Lead[ID, Record]) Show(r Record) { l.Record, l.settled = r, true }
 type Search[Record any] struct {
 	// Gap says what is missed if it fails.
 	Gap cleanup.Gap
+	// Holders, if it asks about several at once, each get that gap.
+	Holders []graph.Ref
 	// Find runs beside other calls. Fallback, if set, runs alone where that is denied.
 	Find, Fallback func(context.Context) ([]Record, error)
 	// Take follows what was found.
 	Take func(Record)
+}
+
+func (s Search[Record]) gaps() []cleanup.Gap {
+	if len(s.Holders) == 0 {
+		return []cleanup.Gap{s.Gap}
+	}
+	return Map(s.Holders, func(holder graph.Ref) cleanup.Gap {
+		gap := s.Gap
+		gap.Holder = holder
+		return gap
+	})
 }
 
 // Walk reads one machine: first what has a known name, then, wave by wave, what
@@ -156,7 +169,7 @@ func (w *Walk[ID, Record]) Wave(ctx context.Context, leads []*Lead[ID, Record], 
 			found[i], s.Gap.Err = s.Fallback(ctx)
 		}
 		if s.Gap.Err != nil {
-			w.Gaps, w.SearchFailed = append(w.Gaps, s.Gap), true
+			w.Gaps, w.SearchFailed = append(w.Gaps, s.gaps()...), true
 		}
 		for _, r := range found[i] {
 			s.Take(r)

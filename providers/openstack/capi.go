@@ -1,0 +1,119 @@
+package openstack
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
+)
+
+// The names and descriptions here are those of kubernetes-sigs/cluster-api-provider-openstack
+// (pkg/utils/names, pkg/cloud/services).
+const (
+	capiDescription     = "Created by cluster-api-provider-openstack cluster "
+	capiPoolDescription = "Created by cluster-api-provider-openstack OpenStackFloatingIPPool "
+	capiRootVolume      = "Root volume for "
+	capiFurtherVolume   = "Additional block device for "
+
+	// capiClusterKey is the owner tag that stands for capiDescription. CAPO writes no tag of its own.
+	capiClusterKey = "capo-cluster"
+	// capiPorts is how many numbered ports are searched for.
+	capiPorts = 8
+)
+
+// CAPIOwner returns the owner of a Cluster API cluster's machines, which CAPO
+// names in the description of their ports. Some of its releases put the
+// namespace before the name there; if it is given, those are found too.
+func CAPIOwner(cluster, namespace string) cleanup.Owner {
+	owner := cleanup.Owner{Convention: cleanup.CAPI, Namespace: namespace}
+	if cluster == "" {
+		return owner
+	}
+	if owner.Tags = map[string]string{capiClusterKey: cluster}; namespace != "" {
+		owner.Aliases = []map[string]string{{capiClusterKey: namespace + "-" + cluster}}
+	}
+	return owner
+}
+
+// CAPISpec is the part of an OpenStackMachine that names its parts. They are
+// found without it for as long as they are attached.
+type CAPISpec struct {
+	// PortSuffixes holds the nameSuffix of each port, in order, and "" for one that has none.
+	PortSuffixes []string
+	// BlockDevices holds the name of each additional block device that is a volume.
+	BlockDevices []string
+}
+
+// CAPIMachine returns a machine as Cluster API Provider OpenStack names it, given
+// the OpenStackMachine's name. spec may be nil.
+func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machine {
+	m := facts.NewMachine(owner, name)
+	m.Reuse, m.NothingRetained = append(m.Reuse, cleanup.Expected{Kind: Trunk}, cleanup.Expected{Kind: graph.Disk}), true
+	for i, suffix := range facts.Value(spec).PortSuffixes {
+		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.NIC, Name: name + "-" + cmp.Or(suffix, strconv.Itoa(i))})
+	}
+	for _, device := range facts.Value(spec).BlockDevices {
+		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.Disk, Name: name + "-" + device})
+	}
+	return m
+}
+
+type capi struct{ plain }
+
+func (capi) partNames(machine string, kind graph.Kind) (names []string) {
+	switch kind {
+	case graph.Disk:
+		names = []string{machine + "-root"}
+	case graph.NIC:
+		for i := range capiPorts {
+			names = append(names, machine+"-"+strconv.Itoa(i))
+		}
+	}
+	return names
+}
+
+var numberedPort = regexp.MustCompile(`^(.+)-[0-9]$`)
+
+func (capi) machineOf(r record) (machine string) {
+	switch r.Kind {
+	case graph.VM:
+		machine = r.Name
+	case graph.NIC, Trunk:
+		if parts := numberedPort.FindStringSubmatch(r.Name); parts != nil {
+			machine = parts[1]
+		}
+	case graph.Disk:
+		if machine = facts.After(r.description, capiRootVolume, capiFurtherVolume); !strings.HasPrefix(r.Name, machine+"-") {
+			return ""
+		}
+	}
+	// A cluster's bastion is made like a machine, and is in no live set.
+	if strings.HasSuffix(machine, "-bastion") {
+		return ""
+	}
+	return machine
+}
+
+func (capi) ownerEvidence(owner cleanup.Owner, r record) graph.Evidence {
+	tags := map[string]string{}
+	maps.Copy(tags, r.Tags)
+	if cluster := facts.After(r.description, capiDescription); cluster != "" {
+		tags[capiClusterKey] = cluster
+	}
+	return tagRules().Evidence(owner, tags)
+}
+
+// fitsAttached takes every subport, as CAPO deletes them all with their trunk.
+func (c capi) fitsAttached(machine string, part graph.Resource, r record, holder graph.Kind) bool {
+	if r.Kind == graph.NIC {
+		return holder == Trunk || part.Evidence.OwnerTags && strings.HasPrefix(r.Name, machine+"-")
+	}
+	return c.machineOf(r) == machine
+}
+
+func (capi) portsVouch() bool { return true }

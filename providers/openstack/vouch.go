@@ -1,0 +1,108 @@
+package openstack
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// witnesses are the ports that show whose a server or a volume is, where the convention writes the owner on ports alone.
+type witnesses []graph.Resource
+
+// witnessesOf returns the ports that are named after a machine and name some owner.
+func witnessesOf(machine string, ports []graph.Resource) witnesses {
+	return slices.DeleteFunc(slices.Clone(ports), func(port graph.Resource) bool {
+		return !port.State.Exists() || !strings.HasPrefix(port.Name, machine+"-") || !port.Evidence.OwnerTags && port.Evidence.OtherOwner == ""
+	})
+}
+
+// vouchForServer gives a server the owner of the ports that it has, or had when they were marked.
+func (ws witnesses) vouchForServer(server *graph.Resource) {
+	e := &server.Evidence
+	if e.OwnerTags || e.ManagedBy != "" {
+		return
+	}
+	for _, port := range ws {
+		if isHeld(port, server.Ref) || port.Tags[cleanup.TagInstance] == server.ID {
+			if e.OwnerTags = e.OwnerTags || port.Evidence.OwnerTags; e.OtherOwner == "" {
+				e.OtherOwner = port.Evidence.OtherOwner
+			}
+		}
+	}
+}
+
+// loose returns the owner's ports that no server has, unless another owner has a machine of this name too.
+func (ws witnesses) loose() witnesses {
+	if slices.ContainsFunc(ws, func(port graph.Resource) bool { return !port.Evidence.OwnerTags }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool { return len(port.Holds) > 0 })
+}
+
+// vouchForVolume gives the owner to a volume that a create left before it made the server, and
+// returns the ports that show it. A create makes its ports first.
+func (ws witnesses) vouchForVolume(volume *graph.Resource) witnesses {
+	e := &volume.Evidence
+	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
+		return nil
+	}
+	earlier := slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
+	e.OwnerTags = len(earlier) > 0
+	return earlier
+}
+
+// vouch completes the evidence of the machine's servers and volumes from its ports.
+func (o *observer) vouch() {
+	name := o.query.Machine.Name
+	var ports []graph.Resource
+	for _, l := range o.Leads {
+		if r := o.Get(l.ID); r != nil && r.Kind == graph.NIC {
+			ports = append(ports, *r)
+		}
+	}
+	ws := witnessesOf(name, ports)
+	for _, l := range o.Leads {
+		switch r := o.Get(l.ID); {
+		case r == nil || !r.State.Exists():
+		case r.Kind == graph.VM && r.Name == name:
+			o.judgeServer(r, ws, ports)
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name:
+			for _, port := range ws.vouchForVolume(r) {
+				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
+					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
+				}
+			}
+		}
+	}
+}
+
+func (o *observer) judgeServer(server *graph.Resource, ws witnesses, ports []graph.Resource) {
+	e := &server.Evidence
+	if e.OwnerTags || e.ManagedBy != "" || server.Tags[cleanup.TagMachine] != "" {
+		return
+	}
+	if i := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.NIC }); i >= 0 {
+		server.State = graph.Unread
+		o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.VM, Name: server.Name, Err: o.Gaps[i].Err})
+		return
+	}
+	ws.vouchForServer(server)
+	for _, port := range ws {
+		// A delete unbinds the port before the server goes, and may then fail. Only the mark keeps the link.
+		if isHeld(port, server.Ref) && port.Tags[cleanup.TagInstance] != server.ID {
+			o.Get(port.Ref).Evidence.Findable = false
+		}
+	}
+	hasPort := slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) })
+	switch {
+	case e.OwnerTags || e.OtherOwner != "":
+	case e.NamedByProviderID:
+		e.OwnerTags = true // Its ID and its name are both the machine's, and no port says otherwise.
+	case o.query.Skips(graph.NIC):
+		e.Doubt = "only its ports can show whose it is, and they are switched off"
+	case !hasPort && len(ws.loose()) > 0:
+		e.Doubt = "it has the machine's name, but never took the machine's ports, which alone show whose it is"
+	}
+}
