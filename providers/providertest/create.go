@@ -121,9 +121,9 @@ func (b *birth) inBackground(ctx context.Context, engine *cleanup.Engine) (wait 
 // earlyProviderID is kubernetes-sigs/cluster-api#11985: nobody has recorded the ID of a VM that is not ready.
 func earlyProviderID(t *trial) {
 	b := t.birth("alpha", "worker")
-	defer t.fail(Fault{Effect: Slow, Writes: true, Kind: graph.VM, Takes: 4 * time.Minute})()
+	defer t.fail(Fault{Effect: Slow, Writes: true, Kind: graph.VM, Takes: t.Slow * 4 / 3})()
 	wait := b.inBackground(t.Context(), t.engine())
-	time.Sleep(3 * time.Minute)
+	time.Sleep(t.Slow)
 	early := t.inspect(b.machine)
 	other, otherErr := t.engine().Create(t.Context(), b.machine, func(context.Context, cleanup.Attempt) (string, error) { return "", errors.New("called") })
 	creation, err := wait()

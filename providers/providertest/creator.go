@@ -98,7 +98,7 @@ func (t *trial) newSince(f func()) (uids []string) {
 	t.Helper()
 	before := t.truth()
 	f()
-	time.Sleep(time.Minute)
+	time.Sleep(t.Lag)
 	for uid, r := range t.truth() {
 		if _, old := before[uid]; !old {
 			r.Tags = maps.Clone(r.Tags)

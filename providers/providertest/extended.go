@@ -53,7 +53,7 @@ func extended(g group) {
 		f := newFleet(t, true)
 		t.added.give("worker", nil)
 		t.added.give("worker-1", nil)
-		time.Sleep(minAge)
+		time.Sleep(t.MinAge)
 		_, err := f.sweep(f.live)
 		t.must("Sweep", err)
 		t.wantGone(f.orphan, "after a sweep")

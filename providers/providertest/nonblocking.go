@@ -14,7 +14,7 @@ import (
 
 // slowDelete is long for a pass, and too short to count as stuck.
 func slowDelete(t *trial) Fault {
-	takes := 3 * time.Minute
+	takes := t.Slow
 	if stuck := t.provider().Scope().StuckAfter; stuck > 0 {
 		takes = min(takes, stuck/2)
 	}

@@ -34,9 +34,20 @@ type Suite struct {
 	// Quiet is how long the cloud needs to finish what it has begun, such as a
 	// late cascade: 10 min, or in real time 30 s.
 	Quiet time.Duration
+
+	// These shorten a run in real time, on a cloud that is quick.
+
+	// Lag is how long reads may take to show a create: 1 min.
+	Lag time.Duration
+	// Slow is how long a create or a delete takes that is made slow: 3 min.
+	Slow time.Duration
+	// MinAge is given to every sweep: 30 min. Making four machines must take less.
+	MinAge time.Duration
+	// Parallel runs the tests side by side. No harness may then see another's machines.
+	Parallel bool
 }
 
-// Run runs the suite as subtests of t, one after the other. With -short it
+// Run runs the suite as subtests of t, by default one after the other. With -short it
 // tries fewer shapes of machine.
 func Run(t *testing.T, suite Suite) {
 	t.Helper()
@@ -76,7 +87,10 @@ func promises() []check {
 }
 
 func (c check) run(t *testing.T, suite Suite, reporter func(*testing.T) testing.TB) {
-	t.Run(c.name, func(t *testing.T) { c.tests(group{t: t, suite: suite.withDefaults(), reporter: reporter}) })
+	t.Run(c.name, func(t *testing.T) {
+		suite.mayRunAside(t)
+		c.tests(group{t: t, suite: suite.withDefaults(), reporter: reporter})
+	})
 }
 
 func (s Suite) withDefaults() Suite {
@@ -85,7 +99,14 @@ func (s Suite) withDefaults() Suite {
 		pass, quiet = 30*time.Second, 30*time.Second
 	}
 	s.PassLimit, s.Quiet, s.Patience = cmp.Or(s.PassLimit, pass), cmp.Or(s.Quiet, quiet), cmp.Or(s.Patience, time.Hour)
+	s.Lag, s.Slow, s.MinAge = cmp.Or(s.Lag, time.Minute), cmp.Or(s.Slow, 3*time.Minute), cmp.Or(s.MinAge, 30*time.Minute)
 	return s
+}
+
+func (s Suite) mayRunAside(t *testing.T) {
+	if s.Parallel {
+		t.Parallel()
+	}
 }
 
 // group runs the tests of a check.
@@ -100,7 +121,10 @@ type group struct {
 
 // try runs a subtest on a new harness.
 func (g group) try(name string, test func(*trial)) {
-	g.t.Run(name, func(t *testing.T) { g.within(t, test) })
+	g.t.Run(name, func(t *testing.T) {
+		g.suite.mayRunAside(t)
+		g.within(t, test)
+	})
 }
 
 func (g group) within(t *testing.T, test func(*trial)) {

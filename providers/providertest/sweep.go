@@ -11,9 +11,6 @@ import (
 	"github.com/machinegraph/machinegraph/graph"
 )
 
-// minAge is the default of a sweep.
-const minAge = 30 * time.Minute
-
 func sweeps(g group) {
 	for _, marked := range []bool{true, false} {
 		g.try(fmt.Sprint("list/marked-", marked), func(t *trial) { lists(newFleet(t, marked)) })
@@ -21,7 +18,7 @@ func sweeps(g group) {
 	}
 	g.try("dry-run", func(t *trial) {
 		f := newFleet(t, true)
-		time.Sleep(minAge)
+		time.Sleep(f.MinAge)
 		result, err := f.sweep(f.live, cleanup.SweepDryRun())
 		i := slices.IndexFunc(result.Orphans, func(o cleanup.Orphan) bool { return o.Machine.Name == "worker-1" })
 		if err != nil || result.Done || i < 0 || len(result.Orphans[i].Plan.Steps) == 0 {
@@ -33,7 +30,7 @@ func sweeps(g group) {
 	for _, kind := range []graph.Kind{graph.VM, graph.Disk} {
 		g.try("partial-listing/"+string(kind), func(t *trial) {
 			f := newFleet(t, true)
-			time.Sleep(minAge)
+			time.Sleep(f.MinAge)
 			defer t.fail(Fault{Effect: Break, Kind: kind})()
 			if listed, err := t.engine().List(t.Context(), f.owner); err == nil || len(listed) > 0 {
 				t.Errorf("List gives %d machines, %v", len(listed), err)
@@ -88,7 +85,7 @@ func newFleet(t *trial, marked bool) *fleet {
 func (f *fleet) sweepOn(engine *cleanup.Engine, live cleanup.LiveFunc, options ...cleanup.SweepOption) (cleanup.SweepResult, error) {
 	ctx, cancel := f.patiently()
 	defer cancel()
-	return engine.Sweep(ctx, f.owner, live, append(options, cleanup.SweepNothingRetained())...)
+	return engine.Sweep(ctx, f.owner, live, append([]cleanup.SweepOption{cleanup.SweepMinAge(f.MinAge), cleanup.SweepNothingRetained()}, options...)...)
 }
 
 func lives(live ...cleanup.Live) cleanup.LiveFunc {
@@ -132,7 +129,7 @@ func orphansGo(f *fleet) {
 	}
 	f.wantSurvivors(nil)
 
-	time.Sleep(minAge)
+	time.Sleep(f.MinAge)
 	if result, err = f.sweep(live); err != nil || !result.Done || len(result.Orphans) != 2 {
 		f.Errorf("the next sweep, by another process, gives %+v, %v", result, err)
 	}
@@ -142,7 +139,7 @@ func orphansGo(f *fleet) {
 }
 
 func refusals(f *fleet) {
-	time.Sleep(minAge)
+	time.Sleep(f.MinAge)
 	refused := func(what string, live cleanup.LiveFunc, options ...cleanup.SweepOption) {
 		if _, err := f.sweepOn(f.engine(), live, options...); !errors.Is(err, cleanup.ErrSweepRefused) {
 			f.Errorf("not safe: with %s, Sweep returns %v", what, err)
@@ -185,7 +182,7 @@ func sparesNewMachine(f *fleet) {
 }
 
 func nameTakenAgain(f *fleet) {
-	time.Sleep(minAge)
+	time.Sleep(f.MinAge)
 	var successor []string
 	result, err := f.sweepOn(f.engine(), func(context.Context) ([]cleanup.Live, error) {
 		b := f.birth("alpha", "worker-1")
