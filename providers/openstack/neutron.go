@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -45,7 +46,7 @@ func neutronPath(ref graph.Ref) string { return neutronName(ref.Kind) + "s/" + r
 func (n networking) record(kind graph.Kind) record {
 	r := newRecord(kind, n.ID, n.Name, n.Created)
 	r.project, r.description, r.revision, r.CloudState = n.Project, n.Description, n.Revision, n.Status
-	r.neutronTags, r.Tags = n.Tags, tagMap(n.Tags)
+	r.Tags = tagMap(n.Tags)
 	switch kind {
 	case graph.NIC:
 		n.describePort(&r)
@@ -157,19 +158,39 @@ func (p *Provider) checkParent(ctx context.Context, action cleanup.Action, paren
 	return err
 }
 
-// markInNeutron replaces all tags in one call, so that no mark is ever half written.
-// That call takes no If-Match: Neutron answers one with a 500.
+// markInNeutron adds the tags one by one. The call that takes several replaces
+// all, has no condition, and so could erase a tag that somebody has just set.
 func (p *Provider) markInNeutron(ctx context.Context, action cleanup.Action) error {
-	now, err := p.read(ctx, action.Resource.Ref)
-	if err != nil {
-		return err
+	write := func(method, key, value string) error {
+		return p.neutron.write(ctx, method, neutronPath(action.Resource.Ref)+"/tags/"+url.PathEscape(spell(key, value)), nil)
 	}
-	others := slices.DeleteFunc(slices.Clone(now.neutronTags), func(tag string) bool {
-		key, _, _ := strings.Cut(tag, "=")
-		_, replaced := action.Tags[key]
-		return replaced
+	for _, key := range inMarkingOrder(action.Tags) {
+		present := false
+		if old, ok := action.Resource.Tags[key]; ok {
+			for value := range strings.SplitSeq(old, ",") {
+				if value == action.Tags[key] {
+					present = true
+				} else if err := write(http.MethodDelete, key, value); err != nil && statusOf(err) != http.StatusNotFound {
+					return err
+				}
+			}
+		}
+		if present {
+			continue
+		}
+		if err := write(http.MethodPut, key, action.Tags[key]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inMarkingOrder puts last the tags that make a mark count, so that half of one does not pass for the whole.
+func inMarkingOrder(tags map[string]string) []string {
+	last := []string{cleanup.TagInstance, cleanup.TagOwner, cleanup.TagMachine}
+	return slices.SortedFunc(maps.Keys(tags), func(a, b string) int {
+		return cmp.Or(cmp.Compare(slices.Index(last, a), slices.Index(last, b)), cmp.Compare(a, b))
 	})
-	return p.neutron.write(ctx, http.MethodPut, neutronPath(now.Ref)+"/tags", map[string][]string{"tags": append(others, Tags(action.Tags)...)})
 }
 
 func (p *Provider) enableTrunk(ctx context.Context, trunk graph.Ref) error {

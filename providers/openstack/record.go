@@ -25,8 +25,7 @@ type record struct {
 	notes    []string
 
 	// Of Neutron's resources.
-	revision    *int
-	neutronTags []string
+	revision *int
 	// Of a trunk.
 	parent   graph.Ref
 	subports []graph.Ref

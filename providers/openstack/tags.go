@@ -13,13 +13,17 @@ import (
 func Tags(tags map[string]string) []string {
 	var spelled []string
 	for key, value := range tags {
-		if value != "" {
-			key += "=" + value
-		}
-		spelled = append(spelled, key)
+		spelled = append(spelled, spell(key, value))
 	}
 	slices.Sort(spelled)
 	return spelled
+}
+
+func spell(key, value string) string {
+	if value == "" {
+		return key
+	}
+	return key + "=" + value
 }
 
 // tagMap reads such strings. Several values of one key are joined, so that they match none alone.
