@@ -55,6 +55,7 @@ func (n collection[R]) addTo(methods map[string]method) {
 	methods["DELETE"+path+"/*"] = method{cloudsim.Delete, n.kind, "delete_" + n.noun, http.StatusNoContent, n.delete}
 	methods["PUT"+path+"/*/tags"] = method{cloudsim.Update, n.kind, "update_" + n.noun + "s_tags", http.StatusOK, n.replaceTags}
 	methods["PUT"+path+"/*/tags/*"] = method{cloudsim.Update, n.kind, "update_" + n.noun + "s_tags", http.StatusCreated, n.addTag}
+	methods["DELETE"+path+"/*/tags/*"] = method{cloudsim.Update, n.kind, "delete_" + n.noun + "s_tags", http.StatusNoContent, n.removeTag}
 }
 
 // shown takes the fields parameter, and returns what applies it.
@@ -188,6 +189,17 @@ func (n collection[R]) addTag(r *request) handler {
 				return old
 			}
 			return append(slices.Clone(old), r.item)
+		})
+	}
+}
+
+func (n collection[R]) removeTag(r *request) handler {
+	return func(x kernel.Exchange) (json.RawMessage, error) {
+		if found, err := n.table.find(n.cloud, r.id); err == nil && !n.among(found.base().tags, r.item) {
+			return nil, refuse(http.StatusNotFound, "TagNotFound", "Tag %s could not be found.", r.item)
+		}
+		return nil, n.retag(r, x, nil, func(old []string) []string {
+			return slices.DeleteFunc(slices.Clone(old), func(tag string) bool { return n.same(tag, r.item) })
 		})
 	}
 }

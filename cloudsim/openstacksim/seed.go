@@ -107,6 +107,7 @@ func (c *cloud) seedVolumes(vm *server, spec Server) {
 		if a.ID == "" {
 			a.New.Age, a.New.Project = partAge(a.New.Age, spec, a.ByNova), cmp.Or(a.New.Project, spec.Project)
 			v = c.newVolume(a.New, vm.id)
+			v.byNova = a.ByNova
 		}
 		if i == 0 && v.bootable {
 			vm.fromImage = false

@@ -130,7 +130,7 @@ func (s *server) json(c *cloud, version int) json.RawMessage {
 		}
 		shown.Volumes = append(shown.Volumes, entry)
 	}
-	if s.fault != "" && (s.status == serverError || s.status == deleted) {
+	if s.fault != "" && s.status == serverError {
 		shown.Fault = &serverFaultJSON{500, stamp(s.updated), s.fault}
 	}
 	if version >= 9 {

@@ -80,7 +80,7 @@ func (c *cloud) createServer(r *request) handler {
 		s.fromImage = spec.Image != ""
 		for i, v := range b.volumes {
 			if v != nil {
-				c.addMapping(s, v, b.devices[i].Cascade)
+				c.addMapping(s, v, b.devices[i].Cascade).device = s.deviceAt(i)
 			}
 		}
 		c.startBuild(s, b, x.Takes(c.Latencies.CreateVM), x.FailOperation != nil || spec.Flavor == unschedulable)
@@ -161,9 +161,8 @@ func (c *cloud) startBuild(s *server, b build, takes time.Duration, noHost bool)
 				return
 			}
 			c.releasePorts(s)
-			for _, m := range s.mappings { // They are reserved anew for the next host.
+			for _, m := range s.mappings { // The server goes on naming them, and they still cascade.
 				c.release(m.attachment)
-				m.attachment = c.reserve(m.volume, s.id)
 			}
 			fail("Exceeded maximum number of retries. Exhausted all hosts available for retrying build failures for instance " + s.id + ".")
 		})
@@ -181,7 +180,9 @@ func (c *cloud) equip(s *server, b build) {
 	}
 	for i, d := range b.devices {
 		if b.volumes[i] == nil {
-			c.addMapping(s, c.newVolume(Volume{SizeGB: d.Size, Bootable: d.Source == "image"}, s.id+strconv.Itoa(i)), d.Cascade)
+			v := c.newVolume(Volume{SizeGB: d.Size, Bootable: d.Source == "image"}, s.id+strconv.Itoa(i))
+			v.byNova = true
+			c.addMapping(s, v, d.Cascade).device = s.deviceAt(i)
 		}
 	}
 	for _, m := range s.mappings {

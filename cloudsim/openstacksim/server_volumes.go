@@ -47,16 +47,21 @@ func (s *server) mapping(volumeID string) *mapping {
 	return nil
 }
 
+// deviceAt names the device of the nth volume, from 0.
+func (s *server) deviceAt(n int) string {
+	if s.fromImage {
+		n++
+	}
+	return "/dev/sd" + string(rune('a'+n))
+}
+
 // addMapping reserves a volume for a server.
 func (c *cloud) addMapping(s *server, v *volume, cascade bool) *mapping {
-	letter := 'a'
-	if s.fromImage {
-		letter++
+	n := 0
+	for slices.ContainsFunc(s.mappings, func(m *mapping) bool { return m.device == s.deviceAt(n) }) {
+		n++
 	}
-	for slices.ContainsFunc(s.mappings, func(m *mapping) bool { return m.device == "/dev/sd"+string(letter) }) {
-		letter++
-	}
-	m := &mapping{volume: v, attachment: c.reserve(v, s.id), device: "/dev/sd" + string(letter), deleteOnTermination: cascade}
+	m := &mapping{volume: v, attachment: c.reserve(v, s.id), device: s.deviceAt(n), deleteOnTermination: cascade}
 	s.mappings = append(s.mappings, m)
 	return m
 }

@@ -27,6 +27,8 @@ type volume struct {
 	record
 	size                  int
 	bootable, multiattach bool
+	// byNova is set if Nova made it, which gives an empty description in place of none.
+	byNova bool
 	// source is the snapshot that it was made from, and snapshots are its own.
 	source      string
 	snapshots   []string
@@ -44,7 +46,8 @@ func (v *volume) holders(c *cloud) (holders []cloudsim.Holder) {
 	return holders
 }
 
-func (v *volume) json() json.RawMessage {
+// json leaves out, unless it is for a read, what Cinder's extensions add to reads alone.
+func (v *volume) json(read bool) json.RawMessage {
 	type attachmentJSON struct {
 		ID           string `json:"id"` // The volume's.
 		AttachmentID string `json:"attachment_id"`
@@ -59,13 +62,23 @@ func (v *volume) json() json.RawMessage {
 			attachments = append(attachments, attachmentJSON{v.id, a.id, v.id, a.serverID, a.device, longStamp(a.since)})
 		}
 	}
-	var image map[string]string
-	if v.bootable {
+	var (
+		project string
+		image   map[string]string
+	)
+	if read {
+		project = v.project
+	}
+	if read && v.bootable {
 		image = map[string]string{"image_id": Image}
+	}
+	description := orNull(v.description)
+	if v.byNova {
+		description = &v.description
 	}
 	return encode(struct {
 		ID          string            `json:"id"`
-		Project     string            `json:"os-vol-tenant-attr:tenant_id"`
+		Project     string            `json:"os-vol-tenant-attr:tenant_id,omitempty"`
 		Name        string            `json:"name"`
 		Description *string           `json:"description"`
 		Status      string            `json:"status"`
@@ -81,7 +94,7 @@ func (v *volume) json() json.RawMessage {
 		Attachments []attachmentJSON  `json:"attachments"`
 		Image       map[string]string `json:"volume_image_metadata,omitempty"`
 	}{
-		v.id, v.project, v.name, orNull(v.description), v.status, v.size, "nova", longStamp(v.created), longStamp(v.updated),
+		v.id, project, v.name, description, v.status, v.size, "nova", longStamp(v.created), longStamp(v.updated),
 		v.metadata, strconv.FormatBool(v.bootable), v.multiattach, orNull(v.source), nil, attachments, image,
 	})
 }

@@ -34,7 +34,7 @@ func (c *cloud) createVolume(r *request) handler {
 			Name: spec.Name, Description: spec.Description, SizeGB: spec.Size, Metadata: spec.Metadata, Bootable: spec.Image != "", Status: creating,
 		}, "")
 		c.provision(v, x.Takes(c.Latencies.CreateDisk), x.FailOperation != nil)
-		return wrap("volume", v.json()), nil
+		return wrap("volume", v.json(false)), nil
 	}
 }
 
@@ -50,7 +50,7 @@ func (c *cloud) onVolume(r *request, handle func(kernel.Exchange, *volume) (json
 }
 
 func (c *cloud) getVolume(r *request) handler {
-	return c.onVolume(r, func(_ kernel.Exchange, v *volume) (json.RawMessage, error) { return wrap("volume", v.json()), nil })
+	return c.onVolume(r, func(_ kernel.Exchange, v *volume) (json.RawMessage, error) { return wrap("volume", v.json(true)), nil })
 }
 
 func (c *cloud) listVolumes(r *request) handler {
@@ -82,7 +82,7 @@ func (c *cloud) listVolumes(r *request) handler {
 		})
 		return page(paging, "volumes", rows, newestFirst, marker, func(v *volume) json.RawMessage {
 			if detailed(r) {
-				return v.json()
+				return v.json(true)
 			}
 			return brief(&v.record)
 		}), nil
