@@ -24,7 +24,7 @@ DRIVERS := internal/drivers
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test test-drivers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-real lint check apidiff dist
+.PHONY: test test-drivers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check apidiff dist
 
 # The tests of the command and the controllers mostly wait, so more run at once than there are cores.
 TOGETHER := -p 4 -parallel 6
@@ -64,7 +64,7 @@ quick:
 WORLDS ?= 1000
 SEED ?= 1
 soak:
-	WORLDS=$(WORLDS) SEED=$(SEED) go test -count 1 -timeout 0 -v -run '^TestWorlds$$' ./providers/aws ./providers/azure ./providers/gcp
+	WORLDS=$(WORLDS) SEED=$(SEED) go test -count 1 -timeout 0 -v -run '^TestWorlds$$' ./providers/aws ./providers/azure ./providers/gcp ./providers/openstack
 
 ## bench: simulated time and calls, beside the floor and the baseline; ROWS picks some, as in Azure/sweep/2s; FULL=1 has more seeds and the largest fleets
 bench:
@@ -105,6 +105,10 @@ test-real:
 ## test-moto: the AWS provider against moto, on 127.0.0.1
 test-moto: $(MOTO)
 	MOTO_SERVER=$(abspath $(MOTO)) AWS_EC2_METADATA_DISABLED=true go test -tags moto -count 1 -run '^TestMoto' ./providers/aws
+
+## test-openstack: the OpenStack provider and simulator against the real services; needs root on Debian 12; TESTFLAGS go to go test
+test-openstack:
+	GOWORK=off scripts/openstack/test.sh $(call given,TESTFLAGS)
 
 ## lint: golangci-lint on all code, tests too
 lint: $(GOLANGCI_LINT)
