@@ -16,9 +16,10 @@ const (
 
 // sdks holds the import path prefixes of each cloud's SDK.
 var sdks = map[string][]string{
-	"aws":   {"github.com/aws/"},
-	"azure": {"github.com/Azure/", "github.com/AzureAD/"},
-	"gcp":   {"cloud.google.com/", "google.golang.org/", "github.com/googleapis/"},
+	"aws":       {"github.com/aws/"},
+	"azure":     {"github.com/Azure/", "github.com/AzureAD/"},
+	"gcp":       {"cloud.google.com/", "google.golang.org/", "github.com/googleapis/"},
+	"openstack": {"github.com/gophercloud/"},
 }
 
 // compiled lists what is built for a pattern, apart from the standard library.
