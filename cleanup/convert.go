@@ -26,7 +26,7 @@ func (m Machine) internal() planner.Machine {
 
 func (s Scope) internal() planner.Cloud {
 	return planner.Cloud{
-		Twins: s.Twins, Tombstones: s.Tombstones, Batch: s.Batch, BatchDeletes: s.BatchDeletes,
+		Twins: s.Twins, Tombstones: s.Tombstones, NoForce: s.NoForce, Batch: s.Batch, BatchDeletes: s.BatchDeletes,
 		UnguardedKinds: s.UnguardedKinds, UnlistedKinds: s.UnlistedKinds, RewriteKinds: s.RewriteKinds,
 	}
 }

@@ -59,6 +59,8 @@ type Scope struct {
 	// Tombstones is set if a deleted VM stays listed for a while, so that a
 	// young VM that is simply missing is a stale read.
 	Tombstones bool
+	// NoForce is set if the cloud has no forced delete. [Action.Force] is then never set.
+	NoForce bool
 }
 
 // Query asks for the resources of one machine.

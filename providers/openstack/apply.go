@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
@@ -12,7 +13,13 @@ import (
 
 // Apply implements [cleanup.Provider].
 func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanup.Outcome {
-	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome { return cleanup.Outcome{Err: p.apply(ctx, action)} })
+	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome {
+		outcome := cleanup.Outcome{Err: p.apply(ctx, action)}
+		if action.Verb == cleanup.Delete && neutronName(action.Resource.Kind) != "" {
+			outcome.LookAfter = time.Millisecond // Neutron has done it by the time it answers.
+		}
+		return outcome
+	})
 }
 
 func (p *Provider) apply(ctx context.Context, action cleanup.Action) error {

@@ -92,12 +92,11 @@ func (capi) machineOf(r record) (machine string) {
 			return ""
 		}
 	}
-	// A cluster's bastion is made like a machine, and is in no live set.
-	if strings.HasSuffix(machine, "-bastion") {
-		return ""
-	}
 	return machine
 }
+
+// lists leaves out a cluster's bastion, which is made like a machine and is in no live set.
+func (capi) lists(machine string) bool { return !strings.HasSuffix(machine, "-bastion") }
 
 func (capi) ownerEvidence(owner cleanup.Owner, r record) graph.Evidence {
 	tags := map[string]string{}

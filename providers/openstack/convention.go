@@ -13,6 +13,8 @@ type convention interface {
 	partNames(machine string, kind graph.Kind) []string
 	// machineOf returns the machine that it would have made r for, or "".
 	machineOf(r record) string
+	// lists reports whether what it makes under a name is one of the cluster's machines.
+	lists(machine string) bool
 	// ownerEvidence returns what r itself shows about an owner.
 	ownerEvidence(owner cleanup.Owner, r record) graph.Evidence
 	// fitsAttached reports whether a part is the machine's for as long as the machine holds it.
@@ -44,6 +46,8 @@ func (plain) machineOf(r record) string {
 	}
 	return r.Name
 }
+
+func (plain) lists(string) bool { return true }
 
 func (plain) ownerEvidence(owner cleanup.Owner, r record) graph.Evidence {
 	return tagRules().Evidence(owner, r.Tags)

@@ -37,7 +37,7 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 		}
 		s := cleanup.Sighting{Resource: r}
 		// A copy has its source's name and metadata.
-		if name := convention.machineOf(records[i]); name != "" && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
+		if name := convention.machineOf(records[i]); name != "" && convention.lists(name) && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
 			s.Names = []string{name}
 		}
 		sightings = append(sightings, s)

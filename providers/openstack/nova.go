@@ -103,7 +103,6 @@ func (p *Provider) listServers(ctx context.Context, filter url.Values) (records 
 	return records, err
 }
 
-// deleteServer ignores Action.Force: Nova has no delete that tries harder, and what cures a failed one is another.
 func (p *Provider) deleteServer(ctx context.Context, action cleanup.Action) error {
 	if action.Recheck {
 		if err := p.recheckServer(ctx, action); err != nil {

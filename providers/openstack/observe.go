@@ -32,6 +32,12 @@ type observer struct {
 type lead = facts.Lead[graph.Ref, record]
 
 func (p *Provider) newObserver(q cleanup.Query) *observer {
+	for _, ref := range q.Reread {
+		// Only a trunk's parent shows whether a server has it.
+		if trunk, ok := facts.Recorded[graph.Ref, record](q.Earlier, ref); ok && trunk.parent.ID != "" {
+			q.Reread = append(slices.Clip(q.Reread), trunk.parent)
+		}
+	}
 	o := &observer{Provider: p, query: q, convention: conventionOf(q.Machine.Owner.Convention), asked: map[graph.Ref]bool{}}
 	o.named, _ = p.parseProviderID(q.Machine.ProviderID) // Resolve has refused a bad one.
 	o.Walk = facts.NewWalk(q, facts.Source[graph.Ref, record]{
@@ -48,7 +54,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	if !o.SearchesStand() {
 		// A list gives whole records, so it spares the reads of what it shows.
 		o.Wave(ctx, nil, o.searchesByName())
-		if !slices.ContainsFunc(o.Leads, o.isOwnServer) && o.named.ID == "" && !o.SearchFailed {
+		if o.mayHaveHiddenServer() {
 			o.Wave(ctx, nil, []search{o.searchForSoftDeleted()})
 		}
 	}
@@ -61,6 +67,15 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	}
 	o.assemble()
 	return o.Finish()
+}
+
+// mayHaveHiddenServer reports whether a soft-deleted server could change the outcome. While the
+// machine has a server in sight it is not done anyway, and a provider ID's is read directly.
+func (o *observer) mayHaveHiddenServer() bool {
+	m := o.query.Machine
+	return (m.ProviderID == "" || m.AllInstances) && !slices.ContainsFunc(o.Leads, func(l *lead) bool {
+		return l.ID.Kind == graph.VM && l.Findable && o.described(m.Owner, l.Record).Evidence.OwnerTags
+	})
 }
 
 func (o *observer) followIDs() {

@@ -100,9 +100,11 @@ func (p *Provider) Scope() cleanup.Scope {
 	return cleanup.Scope{
 		Key: fmt.Sprintf("openstack %s %s", p.nova.client.ResourceBaseURL(), p.project),
 		// A create shows as soon as it is answered, so this only has to outlast a request.
-		Settle:         2 * time.Minute,
-		StuckAfter:     10 * time.Minute,
-		Twins:          true,
+		Settle:     2 * time.Minute,
+		StuckAfter: 10 * time.Minute,
+		Twins:      true,
+		// forceDelete only skips soft delete. What cures a failed delete is another.
+		NoForce:        true,
 		UnguardedKinds: []graph.Kind{graph.NIC},
 	}
 }

@@ -78,7 +78,7 @@ func (o *observer) searchForServers(what string, filter url.Values) search {
 // searchForSoftDeleted uses the only list in which a member sees those. It cannot
 // replace the plain one: it goes by the time of the last update, which a new server lacks.
 func (o *observer) searchForSoftDeleted() search {
-	return o.searchForServers("for soft-deleted ones", url.Values{"changes-since": {"2010-01-01T00:00:00Z"}})
+	return o.searchForServers("for soft-deleted ones", url.Values{"changes-since": {"1970-01-02T00:00:00Z"}})
 }
 
 // expectedNames returns what the convention and the spec call the parts of one kind. It leaves out IDs.

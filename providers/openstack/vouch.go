@@ -48,7 +48,10 @@ func (ws witnesses) vouchForVolume(volume *graph.Resource) witnesses {
 	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
 		return nil
 	}
-	earlier := slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
+	earlier := slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool {
+		// Once there has been a server, a volume that it did not have was detached by a person.
+		return port.Created.After(volume.Created) || port.Tags[cleanup.TagInstance] != ""
+	})
 	e.OwnerTags = len(earlier) > 0
 	return earlier
 }
@@ -74,6 +77,11 @@ func (o *observer) vouch() {
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
 				}
 			}
+		}
+	}
+	if i := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk }); i >= 0 {
+		for _, port := range ws.loose() {
+			o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.Disk, Name: "search ahead of " + port.Label(), Holder: port.Ref, Err: o.Gaps[i].Err})
 		}
 	}
 }

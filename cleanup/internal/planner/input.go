@@ -67,7 +67,7 @@ func (m Machine) Rules(cloud Cloud) ownership.Machine {
 
 // Cloud is how a cloud behaves. The Scope of package cleanup documents the fields.
 type Cloud struct {
-	Twins, Tombstones                                         bool
+	Twins, Tombstones, NoForce                                bool
 	Batch                                                     int
 	BatchDeletes, UnguardedKinds, UnlistedKinds, RewriteKinds []graph.Kind
 }

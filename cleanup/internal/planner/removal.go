@@ -95,7 +95,7 @@ func (p *planner) removalOf(r graph.Resource) removal {
 	rm.overdue = !rm.started.IsZero() && p.Now.Sub(rm.started) >= grace+p.Policy.StuckAfter
 
 	stuck := r.State == graph.Failed || r.DeleteFailure != "" || rm.failed || rm.overdue
-	rm.wantsForce = r.Kind == graph.VM &&
+	rm.wantsForce = r.Kind == graph.VM && !p.Cloud.NoForce &&
 		(p.Policy.Force == ForceAlways || p.Policy.Force == ForceWhenStuck && stuck && len(p.keptDisks(r)) == 0)
 	rm.action.Force = rm.wantsForce && (rm.forceErr == nil || p.Now.Sub(rm.forceRefused) >= repeatOverdue)
 	return rm
@@ -199,7 +199,7 @@ func (p *planner) overdue(r graph.Resource, rm removal, w wait) wait {
 	switch {
 	case rm.action.Force && (rm.forced.IsZero() || p.Now.Sub(rm.forced) < p.Policy.StuckAfter):
 		return w
-	case rm.wantsForce || r.Kind != graph.VM:
+	case rm.wantsForce || r.Kind != graph.VM || p.Cloud.NoForce:
 		return w.block(BlockedOverdue, late+"; ask the cloud's support")
 	case p.Policy.Force == ForceNever:
 		return w.block(BlockedForceWithheld, fmt.Sprintf("%s; set the force policy to %q or %q", late, ForceWhenStuck, ForceAlways))

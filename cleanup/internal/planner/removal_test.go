@@ -178,6 +178,8 @@ func TestForce(t *testing.T) {
 	started := pass{sees: All(vm()), answers: answers{"delete vm": {Operation: "op"}}, writes: "delete vm", result: "vm Deleting"}
 	decide(t,
 		once("always", forcing(planner.ForceAlways), pass{sees: All(vm()), writes: "force vm", result: "vm Deleting", says: "forced delete"}),
+		once("a cloud that has none", func(in *planner.Input) { in.Cloud.NoForce = true }, pass{sees: All(vm(failed)), writes: "delete vm", result: "vm Deleting"}),
+		once("nor is it advised there", func(in *planner.Input) { in.Cloud.NoForce = true }, pass{sees: All(vm(deletedSince(-11 * minute))), writes: "delete vm", result: "stalled, blocked vm Overdue"}),
 		once("only a VM", forcing(planner.ForceAlways), pass{sees: All(R("disk", Ours)), writes: "delete disk", result: "disk Deleting"}),
 		once("failed", nil, pass{sees: All(vm(failed)), writes: "force vm", result: "vm Deleting"}),
 		once("failed, with its own disk", nil, pass{sees: All(vm(failed), R("disk", Ours, On("vm")), R("nic", On("vm"))), writes: "force vm", result: "vm Deleting, disk Dependency, kept nic Unproven"}),
