@@ -10,7 +10,9 @@ import (
 )
 
 // clouds is all that the command knows of each cloud.
-func clouds() []cloudEntry { return []cloudEntry{awsCloud(), azureCloud(), gcpCloud()} }
+func clouds() []cloudEntry {
+	return []cloudEntry{awsCloud(), azureCloud(), gcpCloud(), openstackCloud()}
+}
 
 type cloudEntry struct {
 	// name is the value of --cloud, and title is for prose.
@@ -23,6 +25,8 @@ type cloudEntry struct {
 	capiOwner func(cluster, namespace string) cleanup.Owner
 	// namespaces is set if capiOwner uses the namespace, and retainsDisks if a spec can retain a disk.
 	namespaces, retainsDisks bool
+	// softDeletes is set if it can be set up to keep deleted VMs for a while.
+	softDeletes bool
 	// ownKinds are those that it has beside VMs, disks, NICs and addresses.
 	ownKinds []graph.Kind
 
@@ -34,7 +38,7 @@ type scopeFlag struct {
 	name string
 	// variables stand in for it, the first that is set.
 	variables []string
-	// simulated is its value in the simulator.
+	// simulated is its value in the simulator. A flag that has none is optional.
 	simulated string
 }
 

@@ -17,8 +17,8 @@ func TestEachCloudsRowIsWhole(t *testing.T) {
 			t.Errorf("%s: it has no scenario %q", c.name, c.simulator.usual)
 		}
 		for _, f := range c.flags {
-			if len(f.variables) == 0 || f.simulated == "" {
-				t.Errorf("%s: --%s needs a variable, and a value for the simulator", c.name, f.name)
+			if len(f.variables) == 0 {
+				t.Errorf("%s: --%s needs a variable", c.name, f.name)
 			}
 		}
 		if _, err := livelist.Read(strings.NewReader(c.name+"machine/worker-1\n"), ""); err != nil {

@@ -180,7 +180,9 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"sweep --live - --namespace n" + aws + owner:                 "--namespace narrows nothing",
 		"list --rate-share 0" + aws + owner:                          "share 0 of the rate limits",
 		"plan m1 --nothing-retained --cloud azure --subscription s --resource-group g" + owner + local: "no effect on Azure",
-		"demo nope": `no scenario "nope"`,
+		"teardown m1 --yes --skip-soft-delete" + aws + owner:                                           "only for --cloud openstack",
+		"inspect m1 --os-cloud c" + aws + owner:                                                        "--os-cloud is for openstack",
+		"demo nope":                                                                                    `no scenario "nope"`,
 	} {
 		cloud{}.run(t, strings.Fields(args)...).wantOneLine(t, 2, cause)
 	}

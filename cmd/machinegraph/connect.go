@@ -21,6 +21,8 @@ type place struct {
 	scope    map[string]*string
 	endpoint string
 	noAuth   bool
+	// skipSoftDelete is a policy, but one that the provider holds.
+	skipSoftDelete bool
 }
 
 func (p *place) placeFlags(cmd *cobra.Command) {
@@ -57,7 +59,7 @@ func (p *place) checkScope(chosen cloudEntry) error {
 				for _, variable := range f.variables {
 					*value = cmp.Or(*value, os.Getenv(variable))
 				}
-				if *value == "" {
+				if *value == "" && f.simulated != "" {
 					return usage("--%s is missing, and $%s is not set", f.name, f.variables[0])
 				}
 			case *value != "" && !chosen.takes(f.name):

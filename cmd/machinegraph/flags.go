@@ -60,7 +60,7 @@ func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs 
 	choiceFlag(cmd, &r.convention, "convention", "", "whose names and tags the machines have", "mcm", "capi")
 	flags.StringVar(&r.cluster, "cluster", "", "the cluster's name, with --convention")
 	flags.StringArrayVar(&r.clusterAliases, "cluster-alias", nil, "another `NAME` of the cluster, as an EKS cluster has, with --convention")
-	flags.StringVar(&r.namespace, "namespace", "default", "the cluster's namespace, for Cluster API on AWS")
+	flags.StringVar(&r.namespace, "namespace", "default", "the cluster's namespace, for Cluster API on AWS and OpenStack")
 	flags.StringArrayVar(&r.ownerTags, "owner-tag", nil, "a tag `K=V` that the owner's resources bear, instead of --convention; K= matches any value")
 	flags.StringArrayVar(&r.without, "without", nil, "a `KIND` to make no call about: "+inWords(optionalKinds(), "or"))
 	flags.DurationVar(&r.timeout, "timeout", timeout, "how long to go on")
@@ -77,7 +77,7 @@ func (r *request) keepFlags(cmd *cobra.Command) {
 func (r *request) machineFlags(cmd *cobra.Command) {
 	r.keepFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&r.providerID, "provider-id", "", "the machine's provider `ID`; on AWS it narrows the work to that instance")
+	flags.StringVar(&r.providerID, "provider-id", "", "the machine's provider `ID`; on AWS and OpenStack it narrows the work to that instance")
 	flags.BoolVar(&r.allInstances, "all-instances", false, "with --provider-id, take the machine's other instances too")
 	flags.StringArrayVar(&r.expect, "expect", nil, "a resource `KIND:NAME` that the machine's spec implies")
 	flags.DurationVar(&r.settle, "settle", 0, "wait this long for a VM whose create may just have been sent")
@@ -86,6 +86,7 @@ func (r *request) machineFlags(cmd *cobra.Command) {
 func (r *request) policyFlags(cmd *cobra.Command) {
 	choiceFlag(cmd, &r.force, "force", "when-stuck", "when to skip a VM's orderly shutdown", "never", "when-stuck", "always")
 	cmd.Flags().BoolVar(&r.liftProtection, "lift-protection", false, "switch off the VM's deletion protection")
+	cmd.Flags().BoolVar(&r.skipSoftDelete, "skip-soft-delete", false, "on OpenStack, delete a server for good, although the cloud would keep it for a while")
 	cmd.Flags().BoolVar(&r.trustCascade, "trust-cascade", false, "let the cloud delete all that is set to go with the VM, persistent volumes too")
 }
 

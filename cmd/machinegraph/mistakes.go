@@ -36,5 +36,8 @@ func checkFlags(cmd *cobra.Command, args []string) (mistake error) {
 	if given["nothing-retained"] == "true" && mistake == nil && known && !chosen.retainsDisks {
 		mistake = usage("--nothing-retained has no effect on %s, where no spec retains a disk", chosen.title)
 	}
+	if given["skip-soft-delete"] == "true" && mistake == nil && !chosen.softDeletes {
+		mistake = usage("--skip-soft-delete is only for --cloud %s", inWords(cloudNames(func(c cloudEntry) bool { return c.softDeletes }), "or"))
+	}
 	return cmp.Or(err, mistake)
 }

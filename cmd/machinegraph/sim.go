@@ -99,7 +99,9 @@ func simCommand() *cobra.Command {
 func simulatedPlaceAsFlags(c cloudEntry) string {
 	flags := "--cloud " + c.name
 	for _, f := range c.flags {
-		flags += " --" + f.name + " " + f.simulated
+		if f.simulated != "" {
+			flags += " --" + f.name + " " + f.simulated
+		}
 	}
 	return flags
 }

@@ -111,9 +111,9 @@ func all[T any](m *maker, pager pagination.Pager, extract func(pagination.Page) 
 // project is one test's part of the cloud. Its maker works as the member, and ends the test at an error.
 type project struct {
 	*maker
-	t     *testing.T
-	id    string
-	proxy *proxy
+	t        *testing.T
+	id, name string
+	proxy    *proxy
 }
 
 func newProject(t *testing.T) *project {
@@ -128,7 +128,7 @@ func newProject(t *testing.T) *project {
 	p := &project{t: t, maker: &maker{ctx: t.Context(), cloud: c, fatal: t.Fatal}}
 	made, err := projects.Create(p.ctx, c.admin.keystone, projects.CreateOpts{Name: "test-" + rand.Text(), DomainID: "default"}).Extract()
 	p.check(err)
-	p.id = made.ID
+	p.id, p.name = made.ID, made.Name
 	p.clients = p.join("member")
 	p.proxy = newProxy(t, p.clients)
 	return p

@@ -51,7 +51,7 @@ func kindOf(kind string) (infra bool, err error) {
 	switch strings.TrimSuffix(strings.ToLower(kind), "s") {
 	case "machine":
 		return false, nil
-	case "awsmachine", "azuremachine", "gcpmachine":
+	case "awsmachine", "azuremachine", "gcpmachine", "openstackmachine":
 		return true, nil
 	}
 	return false, fmt.Errorf("the kind is %.40q, and must be Machine or an infrastructure machine", kind)

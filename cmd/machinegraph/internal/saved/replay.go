@@ -50,7 +50,7 @@ func (doc Inspection) Plan(options ...cleanup.Option) (cleanup.Plan, error) {
 	}
 	c := doc.Cloud
 	return cleanup.PlanOf(inspection, cleanup.Scope{
-		Twins: c.Twins, Tombstones: c.Tombstones,
+		Twins: c.Twins, Tombstones: c.Tombstones, NoForce: c.NoForce,
 		Settle: time.Duration(c.SettleSeconds) * time.Second, StuckAfter: time.Duration(c.StuckAfterSeconds) * time.Second,
 	}, options...)
 }

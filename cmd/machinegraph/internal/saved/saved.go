@@ -44,6 +44,7 @@ type Cloud struct {
 	StuckAfterSeconds int64 `json:"stuckAfterSeconds"`
 	Twins             bool  `json:"twins,omitempty"`
 	Tombstones        bool  `json:"tombstones,omitempty"`
+	NoForce           bool  `json:"noForce,omitempty"`
 }
 
 // Verdict says whose one resource is.
@@ -129,7 +130,7 @@ func Write[D Document](w io.Writer, document D) error {
 func OfInspection(i cleanup.Inspection, scope cleanup.Scope) Inspection {
 	doc := Inspection{
 		Header: Header{Version, "inspection"}, Time: i.Time.UTC(), Machine: i.Machine, Status: i.Status, ProviderID: i.ProviderID,
-		Cloud: Cloud{int64(scope.Settle / time.Second), int64(scope.StuckAfter / time.Second), scope.Twins, scope.Tombstones},
+		Cloud: Cloud{int64(scope.Settle / time.Second), int64(scope.StuckAfter / time.Second), scope.Twins, scope.Tombstones, scope.NoForce},
 		Graph: &i.Graph, Verdicts: []Verdict{}, CreateInFlight: i.CreateInFlight, Notes: i.Notes,
 	}
 	for _, r := range i.Graph.Resources() {
