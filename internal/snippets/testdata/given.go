@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/gophercloud/gophercloud/v2"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/providers/providertest"
@@ -30,6 +31,8 @@ var (
 	credential  azcore.TokenCredential
 	options     *arm.ClientOptions
 	credentials *auth.Credentials
+
+	nova, neutron, cinder *gophercloud.ServiceClient
 
 	createVM      cleanup.CreateFunc
 	newHarness    func(*testing.T) providertest.Harness

@@ -25,6 +25,7 @@ import (
 	"github.com/machinegraph/machinegraph/providers/aws"
 	"github.com/machinegraph/machinegraph/providers/azure"
 	"github.com/machinegraph/machinegraph/providers/gcp"
+	"github.com/machinegraph/machinegraph/providers/openstack"
 	"github.com/machinegraph/machinegraph/providers/providerkit"
 	"github.com/machinegraph/machinegraph/providers/providertest"
 )
