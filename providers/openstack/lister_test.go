@@ -35,6 +35,22 @@ func TestEveryPageIsRead(t *testing.T) {
 	})
 }
 
+func TestALargeSweepKeepsToItsBudget(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		for i := range 200 {
+			f.id(f.AddPort(sim.Port{Name: fmt.Sprint("orphan-", i), Tags: classPortTags(), Age: time.Hour}))
+		}
+		start := time.Now()
+		result, err := f.engine(cleanup.WithRateShare(0.1)).Sweep(f.t.Context(), mcmWorker().Owner,
+			func(context.Context) ([]cleanup.Live, error) { return nil, nil }, cleanup.SweepAllowNoneLive(), cleanup.SweepMaxOrphans(200))
+		// A tenth of the reads and writes of three services is 45 a second.
+		if rate := float64(len(f.Calls())) / time.Since(start).Seconds(); err != nil || !result.Done || rate > 45 {
+			t.Errorf("the sweep makes %.0f calls a second, and gives %v, %v", rate, result.Done, err)
+		}
+		f.wantLeft()
+	})
+}
+
 func TestASweepTakesPartsThatNameAServerWhichIsGone(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
 		f.id(f.AddVolume(sim.Volume{Name: "a", Metadata: classTags(), Age: time.Hour, AttachedTo: sim.Image}))

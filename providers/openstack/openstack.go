@@ -92,7 +92,7 @@ func projectOf(client *gophercloud.ServiceClient) string {
 	return project.ID
 }
 
-// Scope implements [cleanup.Provider]. OpenStack has no rate limits of its own, so there are no budgets.
+// Scope implements [cleanup.Provider].
 func (p *Provider) Scope() cleanup.Scope {
 	if p == nil || !p.nova.exists() {
 		return cleanup.Scope{} // The engine refuses it.
@@ -100,9 +100,10 @@ func (p *Provider) Scope() cleanup.Scope {
 	return cleanup.Scope{
 		Key: fmt.Sprintf("openstack %s %s", p.nova.client.ResourceBaseURL(), p.project),
 		// A create shows as soon as it is answered, so this only has to outlast a request.
-		Settle:     2 * time.Minute,
-		StuckAfter: 10 * time.Minute,
-		Twins:      true,
+		Settle:      2 * time.Minute,
+		StuckAfter:  10 * time.Minute,
+		ReadBudgets: []cleanup.Budget{p.nova.readBudget(), p.neutron.readBudget(), p.cinder.readBudget()},
+		Twins:       true,
 		// forceDelete only skips soft delete. What cures a failed delete is another.
 		NoForce:        true,
 		UnguardedKinds: []graph.Kind{graph.NIC},

@@ -32,6 +32,16 @@ func newService(client *gophercloud.ServiceClient, kind string) service {
 
 func (s service) exists() bool { return s.client.ProviderClient != nil }
 
+// OpenStack has no rate limits of its own, but a private cloud's services are small. These
+// budgets are a choice, which keeps a large sweep from sending all its calls at once.
+func (s service) readBudget() cleanup.Budget {
+	return cleanup.Budget{Key: "openstack reads " + s.client.ResourceBaseURL(), Burst: 500, PerSecond: 100}
+}
+
+func (s service) writeBudget() cleanup.Budget {
+	return cleanup.Budget{Key: "openstack writes " + s.client.ResourceBaseURL(), Burst: 250, PerSecond: 50}
+}
+
 // at returns the service at a microversion.
 func (s service) at(version string) service {
 	s.client.Microversion = version
@@ -40,7 +50,7 @@ func (s service) at(version string) service {
 
 // get decodes the reply to a read into answer.
 func (s service) get(ctx context.Context, path string, query url.Values, answer any) error {
-	cleanup.Charge(ctx, cleanup.Budget{})
+	cleanup.Charge(ctx, s.readBudget())
 	if len(query) > 0 {
 		path += "?" + query.Encode()
 	}
@@ -56,7 +66,7 @@ func (s service) get(ctx context.Context, path string, query url.Values, answer 
 
 // write sends a change, if the readings behind it are still fresh. body is JSON, or nil.
 func (s service) write(ctx context.Context, method, path string, body any) error {
-	if err := cleanup.Reserve(ctx, 0); err != nil {
+	if err := cleanup.Reserve(ctx, 1, s.writeBudget()); err != nil {
 		return err
 	}
 	_, err := s.send(ctx, method, path, body)
