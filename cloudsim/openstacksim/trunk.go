@@ -65,8 +65,11 @@ func (c *cloud) newTrunk(spec Trunk, subports []subportJSON) (*trunk, error) {
 	if err != nil {
 		return nil, err
 	}
+	switch {
+	case parent.subportOf != nil:
+		return nil, subportInUse(parent)
 	// A test may seed a trunk under a server that exists already.
-	if parent.parentOf != nil || parent.subportOf != nil || parent.bound() && !c.Switches.BoundTrunksCanGo && !c.kernel.Staging() {
+	case parent.parentOf != nil, parent.bound() && !c.Switches.BoundTrunksCanGo && !c.kernel.Staging():
 		return nil, parentInUse(parent)
 	}
 	var children []*port
@@ -78,7 +81,7 @@ func (c *cloud) newTrunk(spec Trunk, subports []subportJSON) (*trunk, error) {
 		case p.parentOf != nil || p == parent:
 			return nil, parentInUse(p)
 		case p.subportOf != nil || slices.Contains(children, p):
-			return nil, conflict("TrunkPortInUse", "Port %s is in use by another trunk.", p.id)
+			return nil, subportInUse(p)
 		case p.deviceID != "":
 			return nil, conflict("PortInUse", "Unable to complete operation on port %s. Port already has an attached device %s.", p.id, p.deviceID)
 		}
@@ -95,6 +98,10 @@ func (c *cloud) newTrunk(spec Trunk, subports []subportJSON) (*trunk, error) {
 	}
 	c.trunks.put(t)
 	return t, nil
+}
+
+func subportInUse(p *port) error {
+	return conflict("TrunkPortInUse", "Port %s is in use by another trunk.", p.id)
 }
 
 func parentInUse(p *port) error {

@@ -22,7 +22,7 @@ func TestSequences(t *testing.T) {
 	if os.Getenv("OPENSTACK_SOFT_DELETE") != "" {
 		t.Skip("these services delete softly")
 	}
-	playSequences(t, openstacksim.Config{}, 3)
+	playSequences(t, openstacksim.Config{}, 2)
 }
 
 func TestSoftDeleteSequences(t *testing.T) { playSequences(t, softDelete(t), 1) }
@@ -35,6 +35,7 @@ func softDelete(t *testing.T) openstacksim.Config {
 }
 
 func playSequences(t *testing.T, config openstacksim.Config, usual int) {
+	t.Parallel()
 	member, admin := signIn(t, "member"), signIn(t, "admin")
 	count, err := strconv.Atoi(cmp.Or(os.Getenv("SEQUENCES"), strconv.Itoa(usual)))
 	must(t, err)

@@ -13,6 +13,7 @@ func TestStories(t *testing.T) {
 	if os.Getenv("OPENSTACK_SOFT_DELETE") != "" {
 		t.Skip("these services delete softly")
 	}
+	t.Parallel()
 	member, admin := signIn(t, "member"), signIn(t, "admin")
 	for name, story := range map[string]func(*pair){
 		"whole machine": wholeMachine, "failed delete": failedDelete, "failed creates": failedCreates,
@@ -42,6 +43,7 @@ func TestStories(t *testing.T) {
 func wholeMachine(p *pair) {
 	parent, subport, data := p.do(newPort(p.prefix)), p.do(newPort(p.prefix)), p.do(newVolume(p.prefix, ""))
 	trunk := p.do(newTrunk(parent, subport))
+	p.want(http.StatusConflict, newTrunk(subport))
 	p.do(newFloatingIP(parent))
 	server := p.do(newServer(machine{name: p.prefix, port: parent, volume: data, novaPort: true, novaVolume: true, cascade: true}))
 	p.do(create("port", `"network_id":"<private>","device_id":%q`, server)) // Nova deletes it, though it never had it.
@@ -138,6 +140,7 @@ func oddRequests(p *pair) {
 
 func TestSoftDeleteStory(t *testing.T) {
 	config := softDelete(t)
+	t.Parallel()
 	p := newPair(t, signIn(t, "member"), signIn(t, "admin"), config)
 	port, volume := p.do(newPort(p.prefix)), p.do(newVolume(p.prefix, ""))
 	trunk := p.do(newTrunk(port))
