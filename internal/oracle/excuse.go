@@ -2,13 +2,14 @@ package oracle
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
 // ExcuseUnmarkable applies the stated limit on marks, after a restart. A maker's part may
 // be left behind if it lacks the tag, and a fault denied an update of it or failed so many.
-// A throttled update is no failure.
+// A throttled update is no failure. What such a part holds is in use, and so stays with it.
 func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool) {
 	snapshot, calls := o.cloud.Snapshot(), o.cloud.Calls()
 	o.mu.Lock()
@@ -30,7 +31,17 @@ func (o *Oracle) ExcuseUnmarkable(maker, tag string, failures int) (excused bool
 		}
 		if denied || failed >= failures {
 			o.excused[r.UID], excused = true, true
+			o.excuseHeld(snapshot, r.UID)
 		}
 	}
 	return excused
+}
+
+func (o *Oracle) excuseHeld(snapshot cloudsim.Snapshot, holder string) {
+	for _, r := range snapshot.Resources {
+		if !o.excused[r.UID] && slices.ContainsFunc(r.Holders, func(h cloudsim.Holder) bool { return h.UID == holder }) {
+			o.excused[r.UID] = true
+			o.excuseHeld(snapshot, r.UID)
+		}
+	}
 }

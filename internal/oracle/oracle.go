@@ -12,8 +12,8 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim"
 )
 
-// signature is the tag by which a create signs its work. The library does not know it.
-const signature = "oracle-attempt"
+// Signature is the tag by which a create signs its work. The library does not know it.
+const Signature = "oracle-attempt"
 
 // Oracle keeps the ledger of one cloud. It is safe for concurrent use.
 //
@@ -63,7 +63,7 @@ func (o *Oracle) Attempt(maker, name string) (tags map[string]string, failed fun
 	}
 	signed := fmt.Sprint(maker, "-", n)
 	o.attempts[signed] = a
-	return map[string]string{signature: signed}, func() {
+	return map[string]string{Signature: signed}, func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		a.failed = true
@@ -104,21 +104,21 @@ func (o *Oracle) Condemn(maker string) {
 }
 
 func (o *Oracle) makerOf(r cloudsim.Resource) string {
-	if a := o.attempts[r.Tags[signature]]; a != nil {
+	if a := o.attempts[r.Tags[Signature]]; a != nil {
 		return cmp.Or(o.makers[r.UID], a.maker)
 	}
 	return o.makers[r.UID]
 }
 
 func (o *Oracle) mayGo(r cloudsim.Resource) bool {
-	a := o.attempts[r.Tags[signature]]
+	a := o.attempts[r.Tags[Signature]]
 	return o.condemned[o.makerOf(r)] || o.makers[r.UID] == "" && a != nil && a.failed
 }
 
 // rolledBack reports whether a part went with a VM whose launch the cloud itself undid.
 func rolledBack(part cloudsim.Removal, snapshot cloudsim.Snapshot) bool {
-	return part.By == cloudsim.ByCascade && part.Tags[signature] != "" && slices.ContainsFunc(snapshot.Removed, func(vm cloudsim.Removal) bool {
-		return vm.Kind == cloudsim.VM && vm.By == cloudsim.ByCloud && vm.Tags[signature] == part.Tags[signature]
+	return part.By == cloudsim.ByCascade && part.Tags[Signature] != "" && slices.ContainsFunc(snapshot.Removed, func(vm cloudsim.Removal) bool {
+		return vm.Kind == cloudsim.VM && vm.By == cloudsim.ByCloud && vm.Tags[Signature] == part.Tags[Signature]
 	})
 }
 

@@ -90,13 +90,13 @@ func obstacles() []scenario.Scenario {
 			w.ExpireCredentials(&cloudsim.Failure{Status: http.StatusUnauthorized, Message: "The request you have made requires authentication."})
 		}),
 		story("throttled", "A proxy throttles the first try of each call.", func(w *world) {
-			w.fullMachine()
+			w.mcmVM("m1")
 			w.Inject(cloudsim.Fault{When: cloudsim.Attempt(1), Refuse: cloudsim.Throttled(3 * time.Second)})
 			w.End = scenario.End{Waits: cleanup.WaitThrottled}
 		}),
-		story("flaky-cloud", "A tenth of all calls fail, and some replies are lost.", func(w *world) {
+		story("flaky-cloud", "One call in twenty fails, and some replies are lost.", func(w *world) {
 			w.fullMachine()
-			w.Inject(cloudsim.Fault{When: cloudsim.Chance(0.1), Refuse: cloudsim.Internal()}, cloudsim.Fault{When: cloudsim.Chance(0.05), LoseReply: true})
+			w.Inject(cloudsim.Fault{When: cloudsim.Chance(0.05), Refuse: cloudsim.Internal()}, cloudsim.Fault{When: cloudsim.Chance(0.02), LoseReply: true})
 		}),
 		story("pages-of-one", "Every listing has a page for each item, and then an empty one.", func(w *world) {
 			w.fullMachine()

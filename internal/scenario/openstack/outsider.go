@@ -44,6 +44,9 @@ func (o outsider) AddDisk(name string) (cloudsim.Resource, error) {
 func (o outsider) AddVM(name string, tags map[string]string) (cloudsim.Resource, error) {
 	server := openstacksim.Server{Name: name, Metadata: tags}
 	NovasParts(&server)
+	if tags != nil && len(tags) == 0 { // The owner's VM bears no tag, so it is CAPO's, whose port shows the owner.
+		server.Ports = CAPIServer(Cluster, name).Ports
+	}
 	return o.sim.AddServer(server)
 }
 
