@@ -16,7 +16,7 @@ const (
 	age     = 24 * time.Hour
 )
 
-// Shape describes a machine: a VM with a NIC, two disks and an address.
+// Shape describes a machine: a VM with a NIC, two disks and an address, or on OpenStack with a port and a volume.
 type Shape struct {
 	// Failed is Azure's state. The other clouds have none, and get a stopped VM.
 	Failed    bool
@@ -45,7 +45,7 @@ type Site interface {
 	Get(context.Context, cloudsim.Resource) error
 	Delete(context.Context, ...cloudsim.Resource) error
 	Batches(cloudsim.Kind) bool
-	// Remove deletes a resource and waits for its end, with the SDK's defaults.
+	// Remove deletes a resource and waits for its end, with the SDK's defaults. On OpenStack it does as MCM's driver does.
 	Remove(context.Context, cloudsim.Resource) error
 	// Throttled and Missing classify the SDK's errors.
 	Throttled(error) bool
@@ -58,5 +58,7 @@ type Cloud struct {
 	New  func(Setup) (Site, error)
 }
 
-// Clouds returns the three.
-func Clouds() []Cloud { return []Cloud{{"AWS", newAWS}, {"Azure", newAzure}, {"GCP", newGCP}} }
+// Clouds returns them all.
+func Clouds() []Cloud {
+	return []Cloud{{"AWS", newAWS}, {"Azure", newAzure}, {"GCP", newGCP}, {"OpenStack", newOpenStack}}
+}

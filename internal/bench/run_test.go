@@ -33,6 +33,15 @@ func usage(t *testing.T, work bench.Work, deadline time.Duration, way bench.Way)
 	return simulated(t, func(ctx context.Context) (bench.Usage, error) { return work.Run(ctx, deadline, way) })
 }
 
+func hasLimits(t *testing.T, cloud bench.Cloud) bool {
+	t.Helper()
+	site, err := cloud.New(bench.Setup{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return len(site.ReadLimits()) > 0
+}
+
 func byStep(ctx context.Context, fleet bench.Fleet) error {
 	engine, err := fleet.Engine()
 	if err != nil {

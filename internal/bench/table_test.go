@@ -36,6 +36,8 @@ type benchmark struct {
 	measure func(*testing.T, setting) []row
 	// only names the one cloud that it applies to.
 	only string
+	// limited is set if it needs a cloud with rate limits.
+	limited bool
 	// alone is set if it measures this process, which no other may then share.
 	alone bool
 }
@@ -49,7 +51,7 @@ func benchmarks() []benchmark {
 		{name: "workers", measure: workers},
 		{name: "failing", measure: troubledSweep(bench.Failing, "2% of calls failing")},
 		{name: "hanging", measure: troubledSweep(bench.Hanging, "1% of calls hanging")},
-		{name: "neighbour", measure: neighbour},
+		{name: "neighbour", measure: neighbour, limited: true},
 		{name: "batches", measure: batches, only: "AWS"},
 		{name: "scale", measure: scale, alone: true},
 		{name: "twins", measure: twins, only: "AWS", alone: true},
@@ -75,7 +77,9 @@ func TestTable(t *testing.T) {
 		t.Skip("`make bench` runs it")
 	}
 	for _, cloud := range bench.Clouds() {
-		for _, b := range slices.DeleteFunc(benchmarks(), func(b benchmark) bool { return b.only != "" && b.only != cloud.Name }) {
+		for _, b := range slices.DeleteFunc(benchmarks(), func(b benchmark) bool {
+			return b.only != "" && b.only != cloud.Name || b.limited && !hasLimits(t, cloud)
+		}) {
 			for _, roundTrip := range roundTrips {
 				t.Run(fmt.Sprint(cloud.Name, "/", b.name, "/", roundTrip), func(t *testing.T) {
 					s := &section{setting{cloud, roundTrip}, []row{{work: b.name, measured: "failed"}}} // A failure still counts.

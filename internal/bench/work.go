@@ -67,8 +67,14 @@ func (w Work) Stage(setup Setup) (Fleet, error) {
 		f.Machines = append(f.Machines, m)
 	}
 	f.Parts = make([][]cloudsim.Resource, w.Machines)
+	names := map[string]string{}
 	for _, r := range inOrder(site.Snapshot().Resources) {
-		number, _, _ := strings.Cut(r.Name[strings.Index(r.Name, "m")+1:], "x")
+		name := r.Name
+		if name == "" && len(r.Holders) > 0 { // Nova names nothing that it makes.
+			name = names[r.Holders[0].UID]
+		}
+		names[r.UID] = name
+		number, _, _ := strings.Cut(name[strings.Index(name, "m")+1:], "x")
 		i, err := strconv.Atoi(number)
 		if err != nil {
 			return Fleet{}, fmt.Errorf("%s %s is no machine's: %w", r.Kind, r.Name, err)
