@@ -14,6 +14,7 @@ import (
 	"github.com/machinegraph/machinegraph/internal/scenario/aws"
 	"github.com/machinegraph/machinegraph/internal/scenario/azure"
 	"github.com/machinegraph/machinegraph/internal/scenario/gcp"
+	"github.com/machinegraph/machinegraph/internal/scenario/openstack"
 )
 
 type write struct {
@@ -53,7 +54,7 @@ func (p slowReads) Apply(ctx context.Context, actions []cleanup.Action) []cleanu
 }
 
 func TestNoWriteLeavesAfterASlowReadOfItsOwn(t *testing.T) {
-	for cloud, scenarios := range map[string][]scenario.Scenario{"aws": aws.All(), "azure": azure.All(), "gcp": gcp.All()} {
+	for cloud, scenarios := range map[string][]scenario.Scenario{"aws": aws.All(), "azure": azure.All(), "gcp": gcp.All(), "openstack": openstack.All()} {
 		slowed := 0
 		for _, s := range scenarios {
 			t.Run(cloud+"/"+s.Name, func(t *testing.T) {

@@ -83,6 +83,16 @@ func TestAServerThatWasNeverScheduledGoesWithTheUnboundParts(t *testing.T) {
 	p.tearDown(p.engine(), mcmMachine(worker))
 }
 
+// Nova still lists its volume, and Cinder has that as free.
+func TestAServerThatFailedOnItsHostGoes(t *testing.T) {
+	p := begin(t)
+	made := p.mcmParts(ours, worker)
+	persistent := p.volume("claim", "", csiTags())
+	made.spec.metadata["fault-create-failures"], made.spec.disks = "1", append(made.spec.disks, disk{persistent, true})
+	p.awaitServer(p.launch(made.spec), "ERROR")
+	p.tearDown(p.engine(), mcmMachine(worker), persistent)
+}
+
 func TestUnderCAPOSuchAServerNeedsItsProviderID(t *testing.T) {
 	p := begin(t)
 	made := p.capoParts(ours, worker)

@@ -6,6 +6,7 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/attachments"
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/snapshots"
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumes"
+	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/volumeattach"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 )
@@ -45,6 +46,15 @@ func TestAnAttachmentIsClearedOnlyIfItsServerIsGone(t *testing.T) {
 	}
 	p.wantKept(p.tearDown(p.engine(), mcmMachine(worker), stranger, taken), taken, cleanup.KeptHeldByOther)
 	p.awaitVolume(taken, "reserved")
+}
+
+func TestAPersistentVolumeThatIsStillDetachingStays(t *testing.T) {
+	p := begin(t)
+	persistent := p.volume("claim", "", csiTags())
+	server := p.server(serverSpec{name: worker, metadata: merged(mcmTags(ours), tags{"fault-detach-seconds": "15"}), disks: []disk{{cascade: true}, {persistent, true}}})
+	p.check(volumeattach.Delete(p.ctx, p.nova, server, persistent).Err)
+	p.awaitVolume(persistent, "detaching")
+	p.tearDown(p.engine(), mcmMachine(worker), persistent)
 }
 
 func TestACloneWithTheSameNameAndMetadataStays(t *testing.T) {

@@ -67,8 +67,8 @@ func (o *observer) impliedName(r record, e graph.Evidence) bool {
 	name := o.query.Machine.Name
 	switch r.Kind {
 	case Trunk:
-		// It is named after its parent.
-		return slices.Contains(o.expectedNames(graph.NIC), r.Name)
+		// It is named after its parent. With no tags, only its parent shows whose it is.
+		return e.OwnerTags && slices.Contains(o.expectedNames(graph.NIC), r.Name)
 	case graph.Disk:
 		// The drivers tag or describe a volume as they make it, so a name alone is a user's
 		// choice. A copy has its source's name and metadata.

@@ -46,7 +46,7 @@ func classOf(reply gophercloud.ErrUnexpectedResponseCode, code, message string) 
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return cleanup.Denied
 	// A proxy's 404, or that of a wrong endpoint, says nothing about the resource.
-	case status == http.StatusNotFound && slices.Contains([]string{"itemNotFound", "PortNotFound", "TrunkNotFound", "FloatingIPNotFound"}, code):
+	case status == http.StatusNotFound && slices.Contains([]string{"itemNotFound", "PortNotFound", "TrunkNotFound", "FloatingIPNotFound", "TagResourceNotFound"}, code):
 		return cleanup.NotFound
 	case status == http.StatusConflict && code == "TrunkDisabled":
 		return cleanup.Protected

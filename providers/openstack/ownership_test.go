@@ -51,7 +51,7 @@ func TestWhatAServiceOrAUserHasStays(t *testing.T) {
 		port := f.id(f.AttachPort(server, sim.PortAttachment{New: sim.Port{Name: "users"}}))
 		pooled := sim.FloatingIP{Description: "Created by cluster-api-provider-openstack OpenStackFloatingIPPool p", Tags: classPortTags()}
 		staying := []string{
-			port, f.id(f.AddFloatingIP(pooled)), f.id(f.AddTrunk(sim.Trunk{Port: port})),
+			port, f.id(f.AddFloatingIP(pooled)), f.id(f.AddTrunk(sim.Trunk{Name: "worker", Port: port})),
 			f.id(f.AddFloatingIP(sim.FloatingIP{Port: port, Description: "worker", Tags: classPortTags()})),
 			f.id(f.AddPort(sim.Port{Name: "worker", Tags: classPortTags(), DeviceOwner: "Octavia", DeviceID: "lb-1"})),
 			f.id(f.AddPort(sim.Port{Name: "worker", Tags: classPortTags(), DeviceOwner: "compute:nova", DeviceID: "../servers"})),
