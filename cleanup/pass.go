@@ -96,6 +96,7 @@ func (e *Engine) admit(pass *ratelimit.Pass, searches, givesWay bool) time.Durat
 // read observes, and records the answer.
 func (e *Engine) read(ctx context.Context, j *job, q planner.Query) {
 	query := Query{
+		Marks:   j.machine.Owner.ids(),
 		Machine: j.machine, Skip: slices.Clone(e.skip), Listed: j.listed,
 		Known: q.Known, Operations: convert(q.Operations, operationOf), Reread: q.Reread, SearchAgain: q.SearchAgain,
 	}

@@ -76,6 +76,8 @@ type Query struct {
 	// Operations are those that earlier actions started and that have not been
 	// seen to end.
 	Operations []Operation
+	// Marks are the values of [TagOwner] in the owner's machine marks.
+	Marks []string
 
 	// The rest only saves calls, and a provider may ignore it.
 

@@ -28,7 +28,7 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 	resources := facts.Map(records, func(r record) graph.Resource { return p.described(q.Owner, r) })
 	hangTrunks(records, resources)
 	if convention.portsVouch() {
-		vouchInListing(convention, records, resources)
+		vouchInListing(q, records, resources)
 	}
 	var sightings []cleanup.Sighting
 	for i, r := range resources {
@@ -113,10 +113,13 @@ func hangTrunks(records []record, resources []graph.Resource) {
 	}
 }
 
-func vouchInListing(convention convention, records []record, resources []graph.Resource) {
+func vouchInListing(q cleanup.ListQuery, records []record, resources []graph.Resource) {
 	// A port's name is its machine's, a hyphen and a suffix that may have hyphens too.
-	ports := map[string][]graph.Resource{}
+	ports, byInstance := map[string][]graph.Resource{}, map[string][]graph.Resource{}
 	for _, r := range resources {
+		if server := r.Tags[cleanup.TagInstance]; server != "" {
+			byInstance[server] = append(byInstance[server], r)
+		}
 		for i, c := range r.Name {
 			if r.Kind == graph.NIC && c == '-' {
 				ports[r.Name[:i]] = append(ports[r.Name[:i]], r)
@@ -124,10 +127,11 @@ func vouchInListing(convention convention, records []record, resources []graph.R
 		}
 	}
 	for i, r := range records {
-		switch name := convention.machineOf(r); {
+		switch name := conventionOf(q.Owner.Convention).machineOf(r); {
 		case name == "":
 		case r.Kind == graph.VM:
 			witnessesOf(name, ports[name]).vouchForServer(&resources[i])
+			vouchByMark(&resources[i], byInstance[r.ID], q.Marks)
 		case r.Kind == graph.Disk:
 			witnessesOf(name, ports[name]).vouchForVolume(&resources[i])
 		}

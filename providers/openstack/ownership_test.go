@@ -152,6 +152,29 @@ func TestCAPOsServerIsNeverPassedOverWhileItsPortsAreUnread(t *testing.T) {
 	})
 }
 
+// The failed delete unbinds the port, which took no mark. The volume's mark is then the only proof, and only for its own owner.
+func TestCAPOsServerIsKnownByItsVolumesMark(t *testing.T) {
+	for _, bySweep := range []bool{false, true} {
+		inFixture(t, sim.Config{}, func(f *fixture) {
+			f.id(f.AddServer(capoServer("ours", "worker")))
+			all := f.everything()
+			repair := f.Inject(
+				cloudsim.Fault{When: cloudsim.Writes(cloudsim.NIC), Refuse: cloudsim.Denied()},
+				cloudsim.Fault{When: cloudsim.On(cloudsim.Delete, cloudsim.VM), FailOperation: cloudsim.Internal()})
+			f.run(capiWorker(nil), cleanup.WithStuckAfter(time.Minute))
+			repair()
+			time.Sleep(time.Minute)
+			f.tearDown(openstack.CAPIMachine(openstack.CAPIOwner("theirs", "default"), "worker", nil), all...)
+			if bySweep {
+				f.sweep(capiWorker(nil).Owner)
+				f.wantLeft()
+			} else {
+				f.tearDown(capiWorker(nil))
+			}
+		})
+	}
+}
+
 func TestTheProviderIDOfAnotherCAPOClustersServerBlocks(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
 		m := capiWorker(nil)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
+	"github.com/machinegraph/machinegraph/providers/internal/facts"
 )
 
 // witnesses are the ports that show whose a server or a volume is, where the convention writes the owner on ports alone.
@@ -31,6 +32,14 @@ func (ws witnesses) vouchForServer(server *graph.Resource) {
 			}
 		}
 	}
+}
+
+// vouchByMark gives the owner to a server that one of its teardowns has named in a part's mark.
+func vouchByMark(server *graph.Resource, parts []graph.Resource, ownersMarks []string) {
+	e := &server.Evidence
+	e.OwnerTags = e.OwnerTags || e.ManagedBy == "" && slices.ContainsFunc(parts, func(part graph.Resource) bool {
+		return part.Tags[cleanup.TagInstance] == server.ID && part.Tags[cleanup.TagMachine] == server.Name && slices.Contains(ownersMarks, part.Tags[cleanup.TagOwner])
+	})
 }
 
 // loose returns the owner's ports that no server has, unless another owner has a machine of this name too.
@@ -59,18 +68,17 @@ func (ws witnesses) vouchForVolume(volume *graph.Resource) witnesses {
 // vouch completes the evidence of the machine's servers and volumes from its ports.
 func (o *observer) vouch() {
 	name := o.query.Machine.Name
-	var ports []graph.Resource
-	for _, l := range o.Leads {
-		if r := o.Get(l.ID); r != nil && r.Kind == graph.NIC {
-			ports = append(ports, *r)
-		}
-	}
+	all := facts.Map(o.Leads, func(l *lead) graph.Resource { return *o.Get(l.ID) })
+	ports := slices.DeleteFunc(slices.Clone(all), func(r graph.Resource) bool { return r.Kind != graph.NIC })
 	ws := witnessesOf(name, ports)
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
-		case r == nil || !r.State.Exists():
+		case !r.State.Exists():
 		case r.Kind == graph.VM && r.Name == name:
 			o.judgeServer(r, ws, ports)
+			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
+				r.Evidence.Doubt = ""
+			}
 		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name:
 			for _, port := range ws.vouchForVolume(r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.

@@ -35,7 +35,9 @@ func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 		SeedFailed: func(spec providertest.Spec) (cleanup.Machine, string, error) {
 			return seedSpec(sim, c.Convention, spec, true)
 		},
-		Share: func(shared scenariotest.SharedDisk) (cloudsim.Resource, error) { return share(sim, c.Convention, shared) },
+		Share: func(shared scenariotest.SharedDisk) (cloudsim.Resource, error) {
+			return share(sim, c.Convention, shared)
+		},
 		Surround: func(vm cloudsim.Resource, withCopy bool) (own, foreign []cloudsim.Resource, err error) {
 			return surround(sim, c.Convention, vm, withCopy)
 		},
