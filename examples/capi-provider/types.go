@@ -21,7 +21,7 @@ type SimMachine struct {
 
 // SimMachineSpec says where the machine is.
 type SimMachineSpec struct {
-	// Cloud is aws, azure or gcp, and Endpoint is its simulator's URL.
+	// Cloud is aws, azure, gcp or openstack, and Endpoint is its simulator's URL.
 	Cloud      string `json:"cloud"`
 	Endpoint   string `json:"endpoint"`
 	ProviderID string `json:"providerID,omitempty"`

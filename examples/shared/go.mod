@@ -10,6 +10,7 @@ require (
 	github.com/aws/aws-sdk-go-v2 v1.41.6
 	github.com/aws/aws-sdk-go-v2/service/ec2 v1.299.0
 	github.com/go-logr/logr v1.4.4
+	github.com/gophercloud/gophercloud/v2 v2.12.0
 	github.com/machinegraph/machinegraph v0.0.0-00010101000000-000000000000
 	github.com/prometheus/client_golang v1.23.2
 	google.golang.org/api v0.304.0

@@ -11,6 +11,7 @@ import (
 	_ "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v5"
 	_ "github.com/aws/aws-sdk-go-v2/config"
 	_ "github.com/aws/aws-sdk-go-v2/service/ec2"
+	_ "github.com/gophercloud/gophercloud/v2"
 	_ "github.com/spf13/cobra"
 	_ "go.yaml.in/yaml/v3"
 	_ "golang.org/x/sync/errgroup"

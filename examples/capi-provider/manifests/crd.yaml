@@ -21,7 +21,7 @@ spec:
               type: object
               required: [cloud, endpoint]
               properties:
-                cloud: {type: string, enum: [aws, azure, gcp]}
+                cloud: {type: string, enum: [aws, azure, gcp, openstack]}
                 endpoint: {type: string}
                 providerID: {type: string, maxLength: 512}
             status:

@@ -13,7 +13,7 @@ metadata:
   name: workers
 provider: simulator
 providerSpec:
-  cloud: azure # or aws, or gcp
+  cloud: azure # or aws, gcp or openstack
   cluster: shoot--dev--demo
 secretRef:
   name: simulator

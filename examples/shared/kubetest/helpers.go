@@ -16,6 +16,7 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
 	"github.com/machinegraph/machinegraph/cloudsim/gcpsim"
+	"github.com/machinegraph/machinegraph/cloudsim/openstacksim"
 )
 
 // Patience bounds every wait. It suits a loaded machine, and is still far below
@@ -28,9 +29,10 @@ func Fast() cloudsim.Config { return cloudsim.Config{Speed: 20} }
 // Clouds returns a new simulator of each cloud.
 func Clouds() map[string]cloudsim.Cloud {
 	return map[string]cloudsim.Cloud{
-		"aws":   awssim.New(awssim.Config{Config: Fast()}),
-		"azure": azuresim.New(azuresim.Config{Config: Fast()}),
-		"gcp":   gcpsim.New(gcpsim.Config{Config: Fast()}),
+		"aws":       awssim.New(awssim.Config{Config: Fast()}),
+		"azure":     azuresim.New(azuresim.Config{Config: Fast()}),
+		"gcp":       gcpsim.New(gcpsim.Config{Config: Fast()}),
+		"openstack": openstacksim.New(openstacksim.Config{Config: Fast()}),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Config says where a cluster's machines are made, and how.
 type Config struct {
-	// Cloud is aws, azure or gcp.
+	// Cloud is aws, azure, gcp or openstack.
 	Cloud string
 	// Endpoint is the URL of a simulator on a loopback address.
 	Endpoint string
@@ -61,8 +61,10 @@ func Connect(ctx context.Context, config Config) (Cloud, error) {
 		return connectAzure(config)
 	case "gcp":
 		return connectGCP(ctx, config)
+	case "openstack":
+		return connectOpenStack(config)
 	}
-	return nil, fmt.Errorf("%w: the cloud %q is not aws, azure or gcp", cleanup.ErrBadInput, config.Cloud)
+	return nil, fmt.Errorf("%w: the cloud %q is not aws, azure, gcp or openstack", cleanup.ErrBadInput, config.Cloud)
 }
 
 func isLoopback(endpoint string) bool {

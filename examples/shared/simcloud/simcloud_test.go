@@ -23,6 +23,9 @@ func roleless(cloud Cloud) Cloud {
 	case gcpCloud:
 		c.Convention = ""
 		return c
+	case openStackCloud:
+		c.Convention = ""
+		return c
 	}
 	return cloud
 }
