@@ -129,7 +129,7 @@ func (c *cloud) bringTo(vm *server, spec Server) {
 	remaining := func(usual cloudsim.Span) time.Duration {
 		return cmp.Or(spec.Remaining, c.kernel.Draw(usual, "remaining", vm.id))
 	}
-	vm.status, vm.task = spec.Status, ""
+	vm.status, vm.task, vm.placed = spec.Status, "", !spec.Unscheduled
 	if spec.Status != building && !spec.Unscheduled {
 		vm.launched = vm.created.Add(min(spec.Age, 20*time.Second))
 		vm.updated = vm.launched

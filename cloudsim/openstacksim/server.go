@@ -35,6 +35,8 @@ type server struct {
 	// fromImage is set unless it boots from a volume.
 	fromImage bool
 	mappings  []*mapping
+	// placed is set once it has a host, which names its devices.
+	placed bool
 	// posing is set while it reads ACTIVE although it is being deleted.
 	posing bool
 }
@@ -111,7 +113,8 @@ type serverFaultJSON struct {
 	Message string `json:"message"`
 }
 
-func (s *server) json(c *cloud, version int) json.RawMessage {
+func (s *server) json(c *cloud, r *request) json.RawMessage {
+	version := r.version
 	shown := serverJSON{
 		ID: s.id, Name: s.name, Status: s.status, Project: s.project, Metadata: s.metadata, Image: encode(""),
 		Created: stamp(s.created), Updated: stamp(s.updated), Addresses: s.addresses(c), Launched: orNull(longStamp(s.launched)),
@@ -130,7 +133,8 @@ func (s *server) json(c *cloud, version int) json.RawMessage {
 		}
 		shown.Volumes = append(shown.Volumes, entry)
 	}
-	if s.fault != "" && s.status == serverError {
+	// A list looks for faults only in the cell that has the hosts.
+	if s.fault != "" && s.status == serverError && (s.placed || r.call.Verb != cloudsim.List) {
 		shown.Fault = &serverFaultJSON{500, stamp(s.updated), s.fault}
 	}
 	if version >= 9 {

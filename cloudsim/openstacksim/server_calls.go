@@ -27,7 +27,7 @@ func (c *cloud) onServer(r *request, handle func(kernel.Exchange, *server) (json
 
 func (c *cloud) getServer(r *request) handler {
 	return c.onServer(r, func(_ kernel.Exchange, s *server) (json.RawMessage, error) {
-		return wrap("server", s.json(c, r.version)), nil
+		return wrap("server", s.json(c, r)), nil
 	})
 }
 
@@ -76,7 +76,7 @@ func (c *cloud) listServers(r *request) handler {
 		})
 		return page(paging, "servers", rows, newestFirst, marker, func(s *server) json.RawMessage {
 			if detailed(r) {
-				return s.json(c, r.version)
+				return s.json(c, r)
 			}
 			return brief(&s.record)
 		}), nil

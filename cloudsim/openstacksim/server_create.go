@@ -170,6 +170,7 @@ func (c *cloud) startBuild(s *server, b build, takes time.Duration, noHost bool)
 }
 
 func (c *cloud) equip(s *server, b build) {
+	s.placed = true
 	c.setServer(s, building, taskSpawning)
 	for _, p := range b.ports {
 		if p == nil {

@@ -33,7 +33,10 @@ type mappingJSON struct {
 }
 
 func (m *mapping) json(s *server, version int) mappingJSON {
-	shown := mappingJSON{ID: m.volume.id, VolumeID: m.volume.id, ServerID: s.id, Device: m.device}
+	shown := mappingJSON{ID: m.volume.id, VolumeID: m.volume.id, ServerID: s.id}
+	if s.placed {
+		shown.Device = m.device
+	}
 	if version >= 79 {
 		shown.Cascade = &m.deleteOnTermination
 	}

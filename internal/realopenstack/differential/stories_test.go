@@ -90,6 +90,8 @@ func failedCreates(p *pair) {
 		server := p.do(newServer(m))
 		p.reach(server, "ERROR")
 		p.compareAll()
+		p.start(get("nova/servers/detail?name=" + p.prefix))
+		p.start(get(pathOf(server) + "/os-volume_attachments"))
 		p.do(remove(server))
 	}
 }
