@@ -14,6 +14,7 @@ import (
 
 	"cloud.google.com/go/compute/apiv1"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/gophercloud/gophercloud/v2"
 	"google.golang.org/api/option"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -21,6 +22,7 @@ import (
 	"github.com/machinegraph/machinegraph/cloudsim/awssim"
 	"github.com/machinegraph/machinegraph/cloudsim/azuresim"
 	"github.com/machinegraph/machinegraph/cloudsim/gcpsim"
+	"github.com/machinegraph/machinegraph/cloudsim/openstacksim"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/providers/aws"
 	"github.com/machinegraph/machinegraph/providers/azure"
