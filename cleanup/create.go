@@ -67,7 +67,7 @@ type Creation struct {
 // It first clears what an earlier attempt left: a VM whose create failed, and
 // whatever else is not in [Machine.Reuse]. It never waits for that, but says
 // "not yet". It touches nothing while the machine has a VM that is healthy or
-// still being created, or once a provider ID is recorded.
+// still being created, or once a provider ID is recorded; then it reads only the VM.
 //
 // While create runs, a teardown of the machine through this engine or its views
 // waits; during such a teardown, Create returns [ErrTearingDown]. An error from
@@ -113,8 +113,7 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 	j.record = r
 	var found planner.Creation
 	if m.ProviderID != "" {
-		e.readAll(ctx, j, planner.NewHistory(e.clock.Now()))
-		found, j.err = planner.Recorded(j.input), errors.Join(j.seen.unclassified(), ctx.Err())
+		found = e.checkRecorded(ctx, j)
 	} else {
 		e.pass(ctx, j)
 		found = planner.AfterClearing(j.input, j.decision)
@@ -126,6 +125,19 @@ func (e *Engine) clear(ctx context.Context, m Machine, r *record) (Creation, []g
 		j.err = nil
 	}
 	return creationOf(found), found.Reusable, j.err
+}
+
+// checkRecorded runs at every reconcile of a healthy machine, so it reads the VM
+// alone. It takes a whole read to call one gone.
+func (e *Engine) checkRecorded(ctx context.Context, j *job) (found planner.Creation) {
+	for _, j.onlyVM = range []bool{true, false} {
+		e.readAll(ctx, j, planner.NewHistory(e.clock.Now()))
+		found, j.err = planner.Recorded(j.input), errors.Join(j.seen.unclassified(), ctx.Err())
+		if found.Exists || len(j.seen.Gaps) > 0 {
+			break
+		}
+	}
+	return found
 }
 
 func creationOf(c planner.Creation) Creation {

@@ -33,7 +33,7 @@ type Event struct {
 
 func (e *Engine) emit(ctx context.Context, event Event) {
 	for _, hook := range e.hooks {
-		hook(event)
+		hook(ctx, event)
 	}
 	if e.logger == nil {
 		return

@@ -54,7 +54,7 @@ type settings struct {
 	sharedCalls bool
 	clock       Clock
 	logger      *slog.Logger
-	hooks       []func(Event)
+	hooks       []func(context.Context, Event)
 }
 
 // WithForce sets the force policy.
@@ -117,7 +117,15 @@ func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.logge
 // it must be quick and must not call the engine. Passes over different
 // machines may call it at the same time.
 func WithHook(hook func(Event)) Option {
-	return func(s *settings) { s.hooks = slices.Concat(s.hooks, []func(Event){hook}) }
+	if hook == nil {
+		return WithContextHook(nil) // The engine refuses it.
+	}
+	return WithContextHook(func(_ context.Context, event Event) { hook(event) })
+}
+
+// WithContextHook is like [WithHook], for a function that wants the pass's context.
+func WithContextHook(hook func(context.Context, Event)) Option {
+	return func(s *settings) { s.hooks = append(slices.Clip(s.hooks), hook) }
 }
 
 func defaults() settings {
@@ -156,7 +164,7 @@ func (s settings) check() error {
 		return fmt.Errorf("the share %v of the rate limits is not between 0.001 and 1000", s.rateShare)
 	case s.clock == nil:
 		return errors.New("the clock is nil")
-	case slices.ContainsFunc(s.hooks, func(hook func(Event)) bool { return hook == nil }):
+	case slices.ContainsFunc(s.hooks, func(hook func(context.Context, Event)) bool { return hook == nil }):
 		return errors.New("a hook is nil")
 	}
 	return nil

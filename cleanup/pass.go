@@ -23,6 +23,8 @@ type job struct {
 	goal    planner.Goal
 	// listed is set in a sweep.
 	listed []graph.Ref
+	// onlyVM is set for a read that nothing is deleted on.
+	onlyVM bool
 
 	// These are the state of the last pass. The planner has seen what seen holds, if input.Seen is set.
 	input    planner.Input
@@ -96,8 +98,7 @@ func (e *Engine) admit(pass *ratelimit.Pass, searches, givesWay bool) time.Durat
 // read observes, and records the answer.
 func (e *Engine) read(ctx context.Context, j *job, q planner.Query) {
 	query := Query{
-		Marks:   j.machine.Owner.ids(),
-		Machine: j.machine, Skip: slices.Clone(e.skip), Listed: j.listed,
+		Machine: j.machine, Marks: j.machine.Owner.ids(), Skip: slices.Clone(e.skip), Listed: j.listed, OnlyVM: j.onlyVM,
 		Known: q.Known, Operations: convert(q.Operations, operationOf), Reread: q.Reread, SearchAgain: q.SearchAgain,
 	}
 	if q.Recall {

@@ -81,6 +81,9 @@ type Query struct {
 
 	// The rest only saves calls, and a provider may ignore it.
 
+	// OnlyVM asks only whether the machine has a VM, and in what state. Every other
+	// kind counts as skipped, and the VM's operations need not be read.
+	OnlyVM bool
 	// Listed is, in a sweep, what its listing showed of the machine. A provider
 	// that reads these may leave out the searches that its listing covers.
 	Listed []graph.Ref
@@ -105,8 +108,10 @@ func (q Query) MayRecall(ref graph.Ref) bool {
 	return planner.Query{Recall: q.Earlier != nil, Known: q.Known, Reread: q.Reread, SearchAgain: q.SearchAgain}.MayRecall(ref)
 }
 
-// Skips reports whether a kind is switched off.
-func (q Query) Skips(kind graph.Kind) bool { return slices.Contains(q.Skip, kind) }
+// Skips reports whether a kind is switched off, or not asked for.
+func (q Query) Skips(kind graph.Kind) bool {
+	return slices.Contains(q.Skip, kind) || q.OnlyVM && kind != graph.VM
+}
 
 // Operation is work in the cloud that an action started.
 type Operation struct {

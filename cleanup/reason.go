@@ -15,6 +15,7 @@ const (
 	OwnedByName       Reason = ownership.OwnedByName       // the owner's tags and an exact expected name
 	OwnedByTag        Reason = ownership.OwnedByTag        // the owner's tags and a per-machine tag
 	OwnedByProviderID Reason = ownership.OwnedByProviderID // the owner's tags, and the provider ID names it
+	OwnedByRecord     Reason = ownership.OwnedByRecord     // the driver stored its unique id when it made it
 	OwnedByTie        Reason = ownership.OwnedByTie        // it bears the unique id of something owned
 	OwnedBySpec       Reason = ownership.OwnedBySpec       // attached to something owned, and the spec names it
 	OwnedByCascade    Reason = ownership.OwnedByCascade    // something owned has it set to cascade

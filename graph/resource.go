@@ -132,6 +132,8 @@ type Evidence struct {
 	ExpectedName bool `json:"expectedName,omitempty"`
 	// Claimed: the caller's spec itself names it.
 	Claimed bool `json:"claimed,omitempty"`
+	// Recorded: the driver stored its unique id when it made it for this machine.
+	Recorded bool `json:"recorded,omitempty"`
 	// MachineTag: a tag of the convention holds this machine's name.
 	MachineTag bool `json:"machineTag,omitempty"`
 	// NamedByProviderID: it is the VM that the machine's provider ID names.

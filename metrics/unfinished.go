@@ -15,6 +15,9 @@ import (
 // as when a person has removed the finalizer. MCM's longest pause is 10 minutes.
 const abandonedAfter = 15 * time.Minute
 
+// stalledAbandonedAfter outlasts the pauses to which a controller backs off from a machine that needs a person.
+const stalledAbandonedAfter = time.Hour
+
 // unfinished counts each unfinished machine once, under its main cause.
 type unfinished struct {
 	waiting, blocked *prometheus.Desc
@@ -54,7 +57,11 @@ func (u *unfinished) record(event cleanup.Event) {
 	if len(event.Result.Blocked) > 0 {
 		desc = u.blocked
 	}
-	u.machines[key] = entry{series{desc, cause.Reason}, time.Now().Add(event.Result.RetryAfter + abandonedAfter)}
+	grace := abandonedAfter
+	if event.Result.Stalled {
+		grace = stalledAbandonedAfter
+	}
+	u.machines[key] = entry{series{desc, cause.Reason}, time.Now().Add(event.Result.RetryAfter + grace)}
 }
 
 func (u *unfinished) Describe(descs chan<- *prometheus.Desc) {

@@ -15,6 +15,7 @@ import (
 // on the names that the machine would have.
 func (o *observer) readHistory(ctx context.Context) {
 	switch vm := o.vm.Record; {
+	case o.query.OnlyVM:
 	case vm.State == graph.Gone:
 		o.findCreate(ctx)
 	case vm.State.Exists():

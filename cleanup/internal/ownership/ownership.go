@@ -133,6 +133,8 @@ func (vs *Verdicts) proof(r graph.Resource) (Verdict, bool) {
 		return owned(OwnedByName, "it bears the owner's tags and an expected name"), true
 	case e.OwnerTags && e.MachineTag:
 		return owned(OwnedByTag, "it bears the owner's tags and a tag with this machine's name"), true
+	case e.Recorded:
+		return owned(OwnedByRecord, "the driver recorded its id when it made it"), true
 	case r.State == graph.Gone && e.NamedByProviderID:
 		// A VM loses its tags with its life, and what bears its id is still its own.
 		return owned(OwnedByProviderID, "the provider ID names it"), true

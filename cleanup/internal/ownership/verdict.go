@@ -13,6 +13,7 @@ const (
 	OwnedByName          = "ExpectedName"
 	OwnedByTag           = "MachineTag"
 	OwnedByProviderID    = "ProviderID"
+	OwnedByRecord        = "RecordedID"
 	OwnedByTie           = "TiedToInstance"
 	OwnedBySpec          = "AttachedAsNamed"
 	OwnedByCascade       = "Cascades"
