@@ -14,6 +14,8 @@ type blueprint struct {
 	Instance
 	imageID, instanceType string
 	spotTags              map[string]string
+	hostID                string
+	metadata              *metadataOptionsXML
 	inCapacityBlock       bool
 	// request is the spot request that is launching a replacement.
 	request *spotRequest

@@ -11,10 +11,11 @@ import (
 const imageKind cloudsim.Kind = "image"
 
 type imageXML struct {
-	ID         string `xml:"imageId"`
-	State      string `xml:"imageState"`
-	RootType   string `xml:"rootDeviceType"`
-	RootDevice string `xml:"rootDeviceName"`
+	ID          string `xml:"imageId"`
+	State       string `xml:"imageState"`
+	RootType    string `xml:"rootDeviceType"`
+	RootDevice  string `xml:"rootDeviceName"`
+	RootSizeGiB int    `xml:"blockDeviceMapping>item>ebs>volumeSize"`
 }
 
 // describeImages knows every well-formed ID, as runInstances does.
@@ -31,7 +32,7 @@ func describeImages(r *request) handler {
 			if !strings.HasPrefix(id, "ami-") {
 				return nil, refusal("InvalidAMIID.Malformed", "Invalid id: %q (expecting \"ami-...\")", id)
 			}
-			reply.Images = append(reply.Images, imageXML{id, available, "ebs", rootDevice})
+			reply.Images = append(reply.Images, imageXML{id, available, "ebs", rootDevice, 8})
 		}
 		return reply, nil
 	}

@@ -64,6 +64,9 @@ func (i *instance) publish(c *cloud) {
 	if c.resources[i.id] != nil {
 		c.instances.publish(i.id, c.instanceXML(i))
 	}
+	if h := c.hostOf(i.blueprint); h != nil {
+		h.publish(c)
+	}
 }
 
 func (c *cloud) setState(i *instance, state State) {

@@ -11,30 +11,40 @@ import (
 )
 
 type instanceXML struct {
-	ID              string           `xml:"instanceId"`
-	ImageID         string           `xml:"imageId,omitempty"`
-	Type            string           `xml:"instanceType,omitempty"`
-	State           stateXML         `xml:"instanceState"`
-	StateReason     *stateReasonXML  `xml:"stateReason"`
-	Transition      string           `xml:"reason"`
-	ClientToken     string           `xml:"clientToken"`
-	LaunchTime      timestamp        `xml:"launchTime"`
-	Zone            string           `xml:"placement>availabilityZone"`
-	SubnetID        string           `xml:"subnetId,omitempty"`
-	VpcID           string           `xml:"vpcId,omitempty"`
-	PrivateIP       string           `xml:"privateIpAddress,omitempty"`
-	PrivateDNS      string           `xml:"privateDnsName"`
-	PublicIP        string           `xml:"ipAddress,omitempty"`
-	SourceDestCheck *bool            `xml:"sourceDestCheck"`
-	Lifecycle       string           `xml:"instanceLifecycle,omitempty"`
-	SpotRequestID   string           `xml:"spotInstanceRequestId,omitempty"`
-	RootType        string           `xml:"rootDeviceType"`
-	RootDevice      string           `xml:"rootDeviceName"`
-	BlockDevices    []blockDeviceXML `xml:"blockDeviceMapping>item"`
-	Interfaces      []interfaceXML   `xml:"networkInterfaceSet>item"`
+	ID              string              `xml:"instanceId"`
+	ImageID         string              `xml:"imageId,omitempty"`
+	Type            string              `xml:"instanceType,omitempty"`
+	State           stateXML            `xml:"instanceState"`
+	StateReason     *stateReasonXML     `xml:"stateReason"`
+	Transition      string              `xml:"reason"`
+	ClientToken     string              `xml:"clientToken"`
+	LaunchTime      timestamp           `xml:"launchTime"`
+	Zone            string              `xml:"placement>availabilityZone"`
+	HostID          string              `xml:"placement>hostId,omitempty"`
+	Metadata        *metadataOptionsXML `xml:"metadataOptions"`
+	SubnetID        string              `xml:"subnetId,omitempty"`
+	VpcID           string              `xml:"vpcId,omitempty"`
+	PrivateIP       string              `xml:"privateIpAddress,omitempty"`
+	PrivateDNS      string              `xml:"privateDnsName"`
+	PublicIP        string              `xml:"ipAddress,omitempty"`
+	SourceDestCheck *bool               `xml:"sourceDestCheck"`
+	Lifecycle       string              `xml:"instanceLifecycle,omitempty"`
+	SpotRequestID   string              `xml:"spotInstanceRequestId,omitempty"`
+	RootType        string              `xml:"rootDeviceType"`
+	RootDevice      string              `xml:"rootDeviceName"`
+	BlockDevices    []blockDeviceXML    `xml:"blockDeviceMapping>item"`
+	Interfaces      []interfaceXML      `xml:"networkInterfaceSet>item"`
 	listing
 
 	reservation string
+}
+
+type metadataOptionsXML struct {
+	Tokens   string `xml:"httpTokens"`
+	HopLimit string `xml:"httpPutResponseHopLimit"`
+	Endpoint string `xml:"httpEndpoint"`
+	IPv6     string `xml:"httpProtocolIpv6"`
+	Tags     string `xml:"instanceMetadataTags"`
 }
 
 type stateXML struct {
@@ -87,7 +97,7 @@ func (c *cloud) instanceXML(i *instance) instanceXML {
 	x := instanceXML{
 		ID: i.id, ImageID: i.blueprint.imageID, Type: i.blueprint.instanceType,
 		State: c.stateXML(i.state), StateReason: i.reason, ClientToken: i.blueprint.ClientToken,
-		LaunchTime: wholeSeconds(i.launched), Zone: i.blueprint.Zone,
+		LaunchTime: wholeSeconds(i.launched), Zone: i.blueprint.Zone, HostID: i.blueprint.hostID, Metadata: i.blueprint.metadata,
 		RootType: "ebs", RootDevice: i.rootDevice(), listing: i.listing(), reservation: i.reservation,
 	}
 	if i.reason != nil {

@@ -3,6 +3,7 @@ package awssim
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/machinegraph/machinegraph/cloudsim/internal/kernel"
 )
@@ -39,7 +40,7 @@ func (c *cloud) runInstances(r *request) handler {
 			return c.reservationOf(made)
 		}
 		// A refused launch leaves nothing behind, so every check comes first.
-		if err := cmp.Or(checkLaunchOnly(b, count), c.checkBlueprint(x.Call, b)); err != nil {
+		if err := cmp.Or(checkLaunchOnly(b, count), c.checkHost(b), c.checkBlueprint(x.Call, b)); err != nil {
 			return nil, err
 		}
 		reservation := ""
@@ -96,13 +97,14 @@ func parseBlueprint(r *request) blueprint {
 		},
 	}
 	b.inCapacityBlock = r.text(marketType) == capacityBlock
+	b.hostID, b.metadata = r.text("Placement.HostId"), parseMetadataOptions(r)
 	if r.has("IamInstanceProfile") {
 		r.call.AlsoNeeds = append(r.call.AlsoNeeds, "iam:PassRole")
 	}
-	r.ignore("Placement.", "Tenancy", "GroupName", "GroupId", "PartitionNumber", "HostId", "Affinity")
+	r.ignore("Placement.", "Tenancy", "GroupName", "GroupId", "PartitionNumber", "Affinity")
 	r.ignore("", "CapacityReservationSpecification", "CpuOptions", "CreditSpecification", "EbsOptimized",
 		"EnablePrimaryIpv6", "EnclaveOptions", "IamInstanceProfile", "InstanceInitiatedShutdownBehavior",
-		"Ipv6AddressCount", "KeyName", "MaintenanceOptions", "MetadataOptions", "Monitoring",
+		"Ipv6AddressCount", "KeyName", "MaintenanceOptions", "Monitoring",
 		"PrivateDnsNameOptions", "SecurityGroup", "SecurityGroupId", "UserData")
 	return b
 }
@@ -149,11 +151,12 @@ func parseInterfaces(r *request, tags map[string]string) []InterfaceAttachment {
 			New: NetworkInterface{
 				Tags: tags, Description: r.text(m + ".Description"),
 				Subnet: r.text(m + ".SubnetId"), Type: r.text(m + ".InterfaceType"),
+				groups: strings.Join(r.list(m+".SecurityGroupId"), " "),
 			},
 			slot: &slot{card: r.number(m + ".NetworkCardIndex"), index: r.number(m + ".DeviceIndex")},
 		})
 		r.ignore(m+".", "AssociatePublicIpAddress", "Ipv4PrefixCount", "Ipv6AddressCount", "Ipv6PrefixCount",
-			"PrimaryIpv6", "SecondaryPrivateIpAddressCount", "SecurityGroupId")
+			"PrimaryIpv6", "SecondaryPrivateIpAddressCount")
 	}
 	if all == nil {
 		return []InterfaceAttachment{{DeleteOnTermination: true, New: NetworkInterface{Tags: tags, Subnet: r.text("SubnetId")}}}
@@ -172,4 +175,17 @@ func parseMarket(r *request) Spot {
 	const options = "InstanceMarketOptions.SpotOptions."
 	r.ignore(options, "MaxPrice", "InstanceInterruptionBehavior")
 	return cmp.Or(Spot(r.text(options+"SpotInstanceType")), OneTime)
+}
+
+// parseMetadataOptions returns nil for a launch that has none.
+func parseMetadataOptions(r *request) *metadataOptionsXML {
+	const key = "MetadataOptions"
+	if !r.has(key) {
+		return nil
+	}
+	option := func(name, unset string) string { return cmp.Or(r.text(key+"."+name), unset) }
+	return &metadataOptionsXML{
+		Tokens: option("HttpTokens", "optional"), HopLimit: option("HttpPutResponseHopLimit", "1"), Endpoint: option("HttpEndpoint", "enabled"),
+		IPv6: option("HttpProtocolIpv6", "disabled"), Tags: option("InstanceMetadataTags", "disabled"),
+	}
 }

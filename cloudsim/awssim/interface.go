@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cloudsim"
@@ -15,6 +16,7 @@ type networkInterface struct {
 	description, kind       string
 	requesterManaged        bool
 	noSourceDestCheck       bool
+	groups                  []string
 	ipv6Prefixes            []ipv6PrefixXML
 	attachment              *interfaceAttachment
 	address                 *address
@@ -82,7 +84,7 @@ func (c *cloud) newInterface(spec NetworkInterface, key string, created time.Tim
 	}
 	dice := c.kernel.Roll("private ip", n.id)
 	n.privateIP = fmt.Sprintf("10.%d.%d.%d", dice>>16&255, dice>>8&255, 4+dice%250)
-	n.managed = spec.Managed
+	n.managed, n.groups = spec.Managed, strings.Fields(spec.groups)
 	c.resources[n.id] = n
 	return n
 }

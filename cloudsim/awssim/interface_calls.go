@@ -151,7 +151,7 @@ func (c *cloud) modifyInterfaceAttribute(r *request) handler {
 	id := r.target("NetworkInterfaceId")
 	attachmentID, cascade := r.text("Attachment.AttachmentId"), r.flag("Attachment.DeleteOnTermination")
 	description, check := r.text("Description.Value"), r.flag("SourceDestCheck.Value")
-	r.ignore("", "SecurityGroupId")
+	groups := r.list("SecurityGroupId")
 	attributes := slices.DeleteFunc([]string{"Attachment", "Description", "SecurityGroupId", "SourceDestCheck"},
 		func(name string) bool { return !r.has(name) })
 	r.heedsNoEffect = true
@@ -170,6 +170,8 @@ func (c *cloud) modifyInterfaceAttribute(r *request) handler {
 			return nil, refusal(codeInvalidCombination, "The source and destination check of an EFA interface cannot be modified.")
 		case r.has("SourceDestCheck") && !x.NoEffect:
 			n.noSourceDestCheck = !check
+		case len(groups) > 0 && !x.NoEffect:
+			n.groups = groups
 		case !r.has("Attachment"):
 		case attachmentID == "" || !r.has("Attachment.DeleteOnTermination"):
 			return nil, missingParameter("attachment")

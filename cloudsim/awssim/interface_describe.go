@@ -24,6 +24,7 @@ type interfaceXML struct {
 	Association      *associationXML         `xml:"association"`
 	PrivateIPs       []privateIPXML          `xml:"privateIpAddressesSet>item"`
 	SourceDestCheck  bool                    `xml:"sourceDestCheck"`
+	Groups           *groupSetXML            `xml:"groupSet"`
 	IPv6Prefixes     *ipv6PrefixSetXML       `xml:"ipv6PrefixSet"`
 	listing
 }
@@ -57,7 +58,7 @@ func (n *networkInterface) xml() interfaceXML {
 	x := interfaceXML{
 		ID: n.id, Status: n.status(), Description: n.description, Type: n.kind, OwnerID: accountID,
 		SubnetID: n.subnet, VpcID: vpcID, PrivateIP: n.privateIP, Zone: n.zone,
-		RequesterManaged: &managed, SourceDestCheck: !n.noSourceDestCheck, listing: n.listing(),
+		RequesterManaged: &managed, SourceDestCheck: !n.noSourceDestCheck, Groups: n.groupSet(), listing: n.listing(),
 	}
 	if len(n.ipv6Prefixes) > 0 {
 		x.IPv6Prefixes = &ipv6PrefixSetXML{slices.Clone(n.ipv6Prefixes)}

@@ -37,6 +37,9 @@ func (c *cloud) launch(b blueprint, reservation string) *instance {
 			c.plugVolume(i, a, created.Add(a.After), attaching)
 		}
 	}
+	if h := c.hostOf(b); h != nil {
+		h.placed = append(h.placed, i)
+	}
 	c.add(i)
 	return i
 }

@@ -12,6 +12,7 @@ const (
 	interfacePrefix = "eni"
 	addressPrefix   = "eipalloc"
 	spotPrefix      = "sir"
+	hostPrefix      = "h"
 
 	maxBatch = 1000
 )
@@ -26,6 +27,8 @@ func kindOf(id string) cloudsim.Kind {
 		return cloudsim.NIC
 	case addressPrefix:
 		return cloudsim.IP
+	case hostPrefix:
+		return DedicatedHost
 	case spotPrefix:
 		return SpotRequest
 	}
@@ -109,6 +112,8 @@ func (c *cloud) notFound(kind cloudsim.Kind, ids ...string) error {
 		}
 	case cloudsim.IP:
 		code, noun = "InvalidAllocationID.NotFound", "allocation ID"
+	case DedicatedHost:
+		code, noun = "InvalidHostID.NotFound", "host ID"
 	case SpotRequest:
 		code, noun = "InvalidSpotInstanceRequestID.NotFound", "spot instance request ID"
 	}

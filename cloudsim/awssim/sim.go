@@ -1,5 +1,5 @@
 // Package awssim simulates one region of Amazon EC2: instances, EBS volumes,
-// network interfaces, Elastic IPs and spot requests. It speaks the EC2 Query
+// network interfaces, Elastic IPs, spot requests and Dedicated Hosts. It speaks the EC2 Query
 // protocol, so a test drives it with the real SDK, and it is as slow, as stale
 // and as ambiguous as EC2 is known to be.
 //
@@ -46,6 +46,7 @@ func New(config Config) *Sim {
 	c.interfaces = newCatalog(c, cloudsim.NIC, "network-interface-id", interfaceFilters())
 	c.addresses = newCatalog(c, cloudsim.IP, "allocation-id", addressFilters())
 	c.spotRequests = newCatalog(c, SpotRequest, "spot-instance-request-id", spotFilters())
+	c.hosts = newCatalog(c, DedicatedHost, "", fields[hostXML]{})
 	describe := func(r resource) cloudsim.Resource {
 		described, _ := r.describe()
 		return described
@@ -73,6 +74,7 @@ type cloud struct {
 	interfaces   *catalog[interfaceXML]
 	addresses    *catalog[addressXML]
 	spotRequests *catalog[spotRequestXML]
+	hosts        *catalog[hostXML]
 }
 
 // Resources implements kernel.Protocol.

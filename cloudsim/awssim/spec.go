@@ -107,6 +107,9 @@ type NetworkInterface struct {
 	RequesterManaged bool
 	// Managed marks it as operated by a service.
 	Managed bool
+
+	// groups holds the IDs of its security groups, joined by spaces.
+	groups string
 }
 
 // Address describes an Elastic IP to seed.

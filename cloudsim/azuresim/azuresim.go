@@ -47,6 +47,7 @@ func New(config Config) *Sim {
 		locks:      map[string][]*lock{},
 		addresses:  map[string]*nic{},
 		tagged:     map[indexKey]map[*record]bool{},
+		balancers:  map[string]*balancer{},
 		agreed:     map[string]bool{},
 	}
 	c.kernel = kernel.New(config.Config, c)

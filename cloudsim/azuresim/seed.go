@@ -50,6 +50,8 @@ type NIC struct {
 	SecurityGroup string
 	// LoadBalancer names one whose backend pool the NIC is in. That holds nothing up.
 	LoadBalancer string
+	// InboundNATRule names a rule of that load balancer, which the first configuration uses.
+	InboundNATRule string
 
 	// PrivateEndpoint, PrivateLinkService or HostedWorkload names something
 	// other than a VM that holds the NIC for good.
@@ -147,6 +149,9 @@ func (spec NIC) properties(c *cloud, id armID) nicProperties {
 	}
 	if pool := unmodelledID(id, "Microsoft.Network/loadBalancers/%s/backendAddressPools/nodes", spec.LoadBalancer); pool != "" {
 		first.LoadBalancerPools = []reference{{ID: pool}}
+	}
+	if spec.InboundNATRule != "" {
+		first.InboundNATRules = []reference{{ID: unmodelledID(id, balancerType+"/%s", spec.LoadBalancer) + "/inboundNatRules/" + spec.InboundNATRule}}
 	}
 	properties := nicProperties{IPConfigurations: configs}
 	properties.NetworkSecurityGroup = refer(unmodelledID(id, "Microsoft.Network/networkSecurityGroups/%s", spec.SecurityGroup))

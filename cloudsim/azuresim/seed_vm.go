@@ -23,6 +23,8 @@ type VM struct {
 	// OSDisk left empty is made with the VM, under a name of Azure's choosing.
 	OSDisk    VMDisk
 	DataDisks []VMDisk
+	// Windows is its osType, in place of Linux.
+	Windows bool
 
 	// Failed says that the VM's last operation failed. Its instance view dates that
 	// to its creation.
@@ -131,6 +133,9 @@ func (spec VM) properties(c *cloud, id armID) vmProperties {
 
 	storage := &p.StorageProfile
 	osDisk := spec.OSDisk.entry(c, id, fromImage)
+	if spec.Windows {
+		osDisk.OSType = "Windows"
+	}
 	storage.OSDisk = &osDisk
 	if !spec.OSDisk.Attach {
 		storage.ImageReference = imageReference{Publisher: "Canonical", Offer: "ubuntu-24_04-lts", SKU: "server", Version: "latest"}

@@ -30,6 +30,7 @@ type cloud struct {
 	operations map[string]*operation // by ID
 	locks      map[string][]*lock    // by lower-case scope
 	addresses  map[string]*nic       // by private address
+	balancers  map[string]*balancer  // by lower-case ID
 	tagged     map[indexKey]map[*record]bool
 	agreed     map[string]bool // by the key of a purchase plan
 }
@@ -128,7 +129,7 @@ func (c *cloud) remove(r resource, by cloudsim.Agent, forced bool) {
 
 // Resources implements [kernel.Protocol].
 func (c *cloud) Resources() []cloudsim.Resource {
-	var all []cloudsim.Resource
+	all := c.natRules()
 	for _, g := range c.groups {
 		for _, s := range g.shelves {
 			for _, r := range s.live {

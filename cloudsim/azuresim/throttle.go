@@ -63,7 +63,7 @@ func (c *cloud) chargeProvider(r *request, quota http.Header) *problem {
 		return nil
 	case isCompute(r.id.kind):
 		return c.chargeCompute(computeLimits(r), quota)
-	case r.id.kind == cloudsim.NIC || r.id.kind == cloudsim.IP || r.id.kind == subnetKind:
+	case r.id.kind == cloudsim.NIC || r.id.kind == cloudsim.IP || r.id.kind == subnetKind || r.id.kind == NATRule:
 		return c.chargeNetwork(r.Call.Verb)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -49,6 +50,7 @@ type diskLink struct {
 	// disk is nil while an implicit disk has not been made, and for an ephemeral one.
 	disk         *disk
 	isOS         bool
+	osType       string
 	lun          int
 	createOption string
 	caching      string
@@ -155,7 +157,7 @@ func (l diskLink) entry() diskEntry {
 		DiskSizeGB:   l.sizeGB,
 	}
 	if l.isOS {
-		entry.OSType = "Linux"
+		entry.OSType = cmp.Or(l.osType, "Linux")
 	} else {
 		entry.LUN, entry.ToBeDetached = &l.lun, &l.detach.pending
 	}

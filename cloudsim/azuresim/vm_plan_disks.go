@@ -82,7 +82,7 @@ func (c *cloud) planOSDisk(v *vm, sent *diskEntry) (diskLink, *problem) {
 				size, c.config.ImageSizeGB).at("osDisk.diskSizeGB")
 		}
 	}
-	return c.planNewDisk(v, diskLink{isOS: true, caching: "ReadWrite", ephemeral: entry.DiffDiskSettings != nil}, entry)
+	return c.planNewDisk(v, diskLink{isOS: true, osType: entry.OSType, caching: "ReadWrite", ephemeral: entry.DiffDiskSettings != nil}, entry)
 }
 
 func (c *cloud) planDataDisk(v *vm, entry diskEntry) (diskLink, *problem) {

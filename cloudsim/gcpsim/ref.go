@@ -14,10 +14,11 @@ const linkBase = "https://www.googleapis.com/compute/v1/"
 type collection string
 
 const (
-	instances  collection = "instances"
-	disks      collection = "disks"
-	addresses  collection = "addresses"
-	operations collection = "operations"
+	instances      collection = "instances"
+	disks          collection = "disks"
+	addresses      collection = "addresses"
+	operations     collection = "operations"
+	instanceGroups collection = "instanceGroups"
 )
 
 func (c collection) kind() cloudsim.Kind {
@@ -28,6 +29,8 @@ func (c collection) kind() cloudsim.Kind {
 		return cloudsim.Disk
 	case addresses:
 		return cloudsim.IP
+	case instanceGroups:
+		return groupKind
 	}
 	return cloudsim.Operation
 }

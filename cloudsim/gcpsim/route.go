@@ -45,6 +45,9 @@ func (c *cloud) methodTable() map[string]method {
 		"POST zones/instances/*/attachDisk":            {cloudsim.Update, "attachDisk", c.attachDisk},
 		"POST zones/instances/*/detachDisk":            {cloudsim.Update, "detachDisk", c.detachDisk},
 		"GET zones/instances/*/referrers":              {cloudsim.Read, "listReferrers", c.listReferrers},
+		"POST zones/instanceGroups/*/listInstances":    {cloudsim.List, "list", c.listMembers},
+		"POST zones/instanceGroups/*/addInstances":     {cloudsim.Update, "update", c.addMembers},
+		"POST zones/instanceGroups/*/removeInstances":  {cloudsim.Update, "update", c.removeMembers},
 		"POST regions/addresses":                       {cloudsim.Create, "create", c.insertAddress},
 		"DELETE regions/addresses/*":                   {cloudsim.Delete, "delete", c.deleteAddress},
 	}
