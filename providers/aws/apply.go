@@ -29,7 +29,7 @@ func (p *Provider) Apply(ctx context.Context, actions []cleanup.Action) []cleanu
 	}
 	return facts.Map(actions, func(action cleanup.Action) cleanup.Outcome {
 		outcome := cleanup.Outcome{Err: p.apply(ctx, action)}
-		if kind := action.Resource.Kind; action.Verb == cleanup.Delete && (kind == graph.NIC || kind == graph.IP) || action.Verb == cleanup.Mark {
+		if kind := action.Resource.Kind; action.Verb == cleanup.Delete && (kind == graph.NIC || kind == graph.IP || kind == DedicatedHost) || action.Verb == cleanup.Mark {
 			outcome.LookAfter = readsCatchUp
 		}
 		return outcome
@@ -69,6 +69,8 @@ func (p *Provider) apply(ctx context.Context, action cleanup.Action) (err error)
 		_, err = p.client.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &id}, once)
 	case kind == graph.IP:
 		return p.release(ctx, action)
+	case kind == DedicatedHost:
+		return p.releaseHost(ctx, id)
 	case kind == SpotRequest:
 		_, err = p.client.CancelSpotInstanceRequests(ctx, &ec2.CancelSpotInstanceRequestsInput{SpotInstanceRequestIds: []string{id}}, once)
 	}

@@ -34,6 +34,7 @@ func (t *trace) assemble() cleanup.Observation {
 			facts.Hold(t.Get(m.Ref), hold(t.holder(holder.id), holder, m.record))
 		}
 		t.tie(m)
+		t.placeOnHost(m)
 		if t.showsAPlugin(m) {
 			t.SearchLag = filterLag
 		}
@@ -109,6 +110,8 @@ func (t *trace) described(m *member) graph.Resource {
 	switch r.Kind {
 	case graph.Disk:
 		e.Retainable = true
+	case DedicatedHost:
+		e.Recorded = e.Claimed
 	case graph.NIC:
 		e.Borrowable = m.madeFor == "" && t.convention.tagsUsersInterfaces()
 		e.Retainable = m.madeFor == "" && !t.convention.tagsUsersInterfaces()

@@ -1,5 +1,5 @@
 // Package aws is the [cleanup.Provider] for Amazon EC2: instances, network
-// interfaces, EBS volumes, Elastic IPs and persistent spot requests.
+// interfaces, EBS volumes, Elastic IPs, persistent spot requests and Dedicated Hosts.
 //
 // It takes the caller's own client, and never looks for credentials.
 package aws
@@ -99,12 +99,13 @@ func (p *Provider) Scope() cleanup.Scope {
 		// https://docs.aws.amazon.com/ec2/latest/devguide/eventual-consistency.html
 		Settle: 5 * time.Minute,
 		// A sound metal instance has taken 17: kubernetes-sigs/aws-ebs-csi-driver#2818.
-		StuckAfter:   20 * time.Minute,
-		Batch:        maxFilterValues,
-		BatchDeletes: []graph.Kind{graph.VM},
-		ReadBudgets:  facts.Map([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, p.readBudget),
-		Twins:        true,
-		Tombstones:   true,
+		StuckAfter:    20 * time.Minute,
+		Batch:         maxFilterValues,
+		BatchDeletes:  []graph.Kind{graph.VM},
+		ReadBudgets:   facts.Map([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, p.readBudget),
+		UnlistedKinds: []graph.Kind{DedicatedHost},
+		Twins:         true,
+		Tombstones:    true,
 	}
 }
 

@@ -17,6 +17,17 @@ func CAPIOwner(cluster, namespace string) cleanup.Owner {
 	return owner
 }
 
+// EKSOwner is like [CAPIOwner] for a cluster with an AWSManagedControlPlane. CAPA
+// tags its Elastic IPs with the Cluster's name, and all else with spec.eksClusterName.
+// If that is empty or the same, there is only one name.
+func EKSOwner(cluster, eksCluster, namespace string) cleanup.Owner {
+	owner := CAPIOwner(cluster, namespace)
+	if eksCluster != "" && eksCluster != cluster {
+		owner.Aliases = []map[string]string{CAPIOwner(eksCluster, namespace).Tags}
+	}
+	return owner
+}
+
 // CAPISpec is the part of an AWSMachine that says what is whose.
 type CAPISpec struct {
 	// MachineName is the name of the Machine, which finds the instance even if
@@ -24,6 +35,9 @@ type CAPISpec struct {
 	MachineName string
 	// NetworkInterfaces holds the IDs of the user's own interfaces.
 	NetworkInterfaces []string
+	// DedicatedHost is the ID in status.dedicatedHost, if spec.dynamicHostAllocation had CAPA
+	// allocate one. It is released whatever its tags, so never give spec.hostID, which is the user's.
+	DedicatedHost string
 }
 
 // CAPIMachine returns a machine as Cluster API Provider AWS tags it, given the
@@ -37,6 +51,10 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 	m.Keep, m.NothingRetained, m.SpareUnmarkedDisks = append(m.Keep, spec.NetworkInterfaces...), true, true
 	if spec.MachineName != "" && owner.Namespace != "" {
 		m.Expect = []cleanup.Expected{{Kind: graph.VM, Name: owner.Namespace + "/" + spec.MachineName}}
+	}
+	if spec.DedicatedHost != "" {
+		host := cleanup.Expected{Kind: DedicatedHost, Name: spec.DedicatedHost}
+		m.Expect, m.Reuse = append(m.Expect, host), append(m.Reuse, host)
 	}
 	return m
 }

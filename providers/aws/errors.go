@@ -20,11 +20,12 @@ import (
 // its old interface's (hashicorp/terraform-provider-aws#49299).
 func notFoundCodes(kind graph.Kind) []string {
 	return map[graph.Kind][]string{
-		graph.VM:    {"InvalidInstanceID.NotFound"},
-		graph.Disk:  {"InvalidVolume.NotFound"},
-		graph.NIC:   {"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.NotFound"},
-		graph.IP:    {"InvalidAllocationID.NotFound", "InvalidAddressID.NotFound"},
-		SpotRequest: {"InvalidSpotInstanceRequestID.NotFound"},
+		graph.VM:      {"InvalidInstanceID.NotFound"},
+		graph.Disk:    {"InvalidVolume.NotFound"},
+		graph.NIC:     {"InvalidNetworkInterfaceID.NotFound", "InvalidNetworkInterface.NotFound"},
+		graph.IP:      {"InvalidAllocationID.NotFound", "InvalidAddressID.NotFound"},
+		DedicatedHost: {"InvalidHostID.NotFound", "InvalidHostId.NotFound"},
+		SpotRequest:   {"InvalidSpotInstanceRequestID.NotFound"},
 	}[kind]
 }
 
@@ -91,11 +92,11 @@ func classOf(verb cleanup.Verb, kind graph.Kind, status int, code, message strin
 		return cleanup.Protected
 	case deletes(graph.NIC) && is("InvalidParameterValue") && strings.Contains(message, "in use"), // aws/amazon-vpc-cni-k8s#1399
 		is("VolumeInUse", "InvalidNetworkInterface.InUse", "InvalidIPAddress.InUse", "IncorrectState", "IncorrectInstanceState",
-			"IncorrectSpotRequestState", "ConcurrentTagAccess", "DependencyViolation"),
+			"IncorrectSpotRequestState", "ConcurrentTagAccess", "DependencyViolation", "InvalidHost.Occupied"),
 		verb == cleanup.ClearCascade && (is("InvalidInstanceAttributeValue", "InvalidAttachmentID.NotFound") || is(notFoundCodes(graph.NIC)...)):
 		return cleanup.Busy
 	case is("OperationNotPermitted", "UnsupportedOperation", "InvalidAddress.Locked", "InvalidAddress.PtrSet", "TagLimitExceeded",
-		"TagPolicyViolation", "InvalidAction", "UnknownParameter"):
+		"TagPolicyViolation", "InvalidAction", "UnknownParameter", "HostMinAllocationPeriodUnexpired"):
 		return cleanup.Invalid
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
 		return cleanup.Unavailable

@@ -135,6 +135,9 @@ func (inv *inventory) store(call []lookup, found []*record, err error) {
 
 func (inv *inventory) call(ctx context.Context, call []lookup) ([]*record, error) {
 	l, values := call[0], facts.Map(call, func(l lookup) string { return l.value })
+	if l.kind == DedicatedHost {
+		return inv.describeHosts(ctx, values)
+	}
 	matching := filter(l.filter, values...)
 	if l.filter == byDescription {
 		matching.Values = facts.Map(matching.Values, func(id string) string { return "*" + id + "*" })

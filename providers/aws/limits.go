@@ -28,7 +28,7 @@ func (p *Provider) writeBudget(verb cleanup.Verb, kind graph.Kind) cleanup.Budge
 		return p.budget("tag", 100, 10)
 	case verb != cleanup.Delete:
 		return p.budget("modify", 50, 5)
-	case kind == graph.IP, kind == SpotRequest:
+	case kind == graph.IP, kind == SpotRequest, kind == DedicatedHost:
 		return p.budget("delete "+string(kind), 50, 5)
 	}
 	return p.budget("delete "+string(kind), 100, 5)

@@ -23,6 +23,7 @@ type record struct {
 	madeFor string
 
 	zone        string    // of an instance
+	host        string    // of an instance
 	token       string    // of an instance
 	spotRequest string    // of an instance
 	persistent  bool      // of a spot request
@@ -65,6 +66,7 @@ func instanceRecord(instance types.Instance) *record {
 	state := facts.Value(instance.State).Name
 	r := newRecord(graph.VM, instance.InstanceId, instance.Tags, string(state), instance.Operator)
 	r.zone, r.spotRequest = facts.Value(facts.Value(instance.Placement).AvailabilityZone), facts.Value(instance.SpotInstanceRequestId)
+	r.host = facts.Value(facts.Value(instance.Placement).HostId)
 	r.Created, r.token = facts.Value(instance.LaunchTime), facts.Value(instance.ClientToken)
 	switch state {
 	case types.InstanceStateNamePending:

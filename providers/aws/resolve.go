@@ -16,13 +16,16 @@ const providerIDScheme = "aws:///"
 // ID or by its Name tag. An expected VM is another name of the machine's: a Name
 // tag, or CAPA's MachineName.
 func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
-	if err := facts.CheckMachine(m, graph.VM, graph.NIC, graph.Disk, graph.IP, SpotRequest); err != nil {
+	if err := facts.CheckMachine(m, graph.VM, graph.NIC, graph.Disk, graph.IP, SpotRequest, DedicatedHost); err != nil {
 		return m, err
 	}
 	names := []string{m.Name}
 	for _, expected := range m.Expect {
 		if kind := kindOfID(expected.Name); kind != "" && (kind != expected.Kind || kind == graph.VM) {
 			return m, fmt.Errorf("%s is not what an expected %s is named by; an instance's ID goes into the provider ID", expected.Name, expected.Kind)
+		}
+		if expected.Kind == DedicatedHost && kindOfID(expected.Name) == "" {
+			return m, fmt.Errorf("%q is not the ID of a Dedicated Host", expected.Name)
 		}
 		names = append(names, expected.Name)
 	}
@@ -79,6 +82,8 @@ func kindOfID(text string) graph.Kind {
 		return graph.Disk
 	case "eni":
 		return graph.NIC
+	case "h":
+		return DedicatedHost
 	case "eipalloc":
 		return graph.IP
 	}

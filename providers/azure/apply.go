@@ -31,8 +31,8 @@ func (p *Provider) apply(ctx context.Context, action cleanup.Action) cleanup.Out
 		if err := cmp.Or(p.recheck(ctx, id, action), cleanup.Reserve(ctx, 0)); err != nil {
 			return cleanup.Outcome{Err: err}
 		}
-		return p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action.Force) })
-	case action.Verb == cleanup.Mark:
+		return p.begin(ctx, func(ctx context.Context) error { return p.delete(ctx, id, action) })
+	case action.Verb == cleanup.Mark && id.kind != NATRule:
 		return cleanup.Outcome{Err: p.mark(ctx, id, action)}
 	case action.Verb == cleanup.ClearCascade && id.kind == graph.VM:
 		return p.begin(ctx, func(ctx context.Context) error { return p.clearVMCascade(ctx, id, action) })
@@ -74,18 +74,20 @@ func (p *Provider) recheck(ctx context.Context, id resourceID, action cleanup.Ac
 	return facts.Recheck(action, current.Resource, cascading)
 }
 
-func (p *Provider) delete(ctx context.Context, id resourceID, force bool) (err error) {
+func (p *Provider) delete(ctx context.Context, id resourceID, action cleanup.Action) (err error) {
 	switch id.kind {
 	case graph.VM:
 		options := &armcompute.VirtualMachinesClientBeginDeleteOptions{}
-		if force {
-			options.ForceDeletion = &force
+		if action.Force {
+			options.ForceDeletion = &action.Force
 		}
 		_, err = p.vms.BeginDelete(ctx, id.group, id.name, options)
 	case graph.Disk:
 		_, err = p.disks.BeginDelete(ctx, id.group, id.name, nil)
 	case graph.NIC:
 		_, err = p.nics.BeginDelete(ctx, id.group, id.name, nil)
+	case NATRule:
+		err = p.deleteNATRule(ctx, id, action)
 	case graph.IP:
 		_, err = p.ips.BeginDelete(ctx, id.group, id.name, nil)
 	}

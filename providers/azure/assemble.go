@@ -68,7 +68,7 @@ func (o *observer) strangerLacks(holder resourceID, part *lead) bool {
 func (o *observer) described(l *lead) graph.Resource {
 	m, r := o.query.Machine, l.Record.Resource
 	e := l.Record.evidence(m.Owner)
-	e.Claimed, e.Findable = l.Claimed, l.Findable
+	e.Claimed, e.Findable, e.Doubt = l.Claimed, l.Findable, o.doubt(l, e)
 	e.ExpectedName = l.Expected || l.ID.group == o.vm.group && o.convention.numberedNIC(m.Name, l.ID)
 	switch {
 	case r.Kind == graph.NIC && l.ID.group != o.vm.group:

@@ -1,5 +1,5 @@
 // Package azure is the [cleanup.Provider] for Azure: virtual machines, network
-// interfaces, managed disks and public IP addresses.
+// interfaces, managed disks, public IP addresses and inbound NAT rules.
 //
 // It takes a credential and client options rather than typed clients, so it
 // works beside any major version of armcompute and armnetwork. It never looks
@@ -45,10 +45,11 @@ type Provider struct {
 	group        string
 	versions     APIVersions
 
-	vms   *armcompute.VirtualMachinesClient
-	disks *armcompute.DisksClient
-	nics  *armnetwork.InterfacesClient
-	ips   *armnetwork.PublicIPAddressesClient
+	vms      *armcompute.VirtualMachinesClient
+	disks    *armcompute.DisksClient
+	nics     *armnetwork.InterfacesClient
+	ips      *armnetwork.PublicIPAddressesClient
+	natRules *armnetwork.InboundNatRulesClient
 	// manager makes the calls for which the typed clients will not do.
 	manager *arm.Client
 	lists   *groupLists
@@ -73,12 +74,13 @@ func New(config Config) (*Provider, error) {
 		versioned.APIVersion = version
 		return versioned
 	}
-	var errs [5]error
+	var errs [6]error
 	p.vms, errs[0] = armcompute.NewVirtualMachinesClient(p.subscription, credential, at(p.versions.VirtualMachines))
 	p.disks, errs[1] = armcompute.NewDisksClient(p.subscription, credential, at(p.versions.Disks))
 	p.nics, errs[2] = armnetwork.NewInterfacesClient(p.subscription, credential, at(p.versions.Network))
 	p.ips, errs[3] = armnetwork.NewPublicIPAddressesClient(p.subscription, credential, at(p.versions.Network))
 	p.manager, errs[4] = arm.NewClient("machinegraph", "v1.0.0", credential, at(""))
+	p.natRules, errs[5] = armnetwork.NewInboundNatRulesClient(p.subscription, credential, at(p.versions.Network))
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, fmt.Errorf("%w: azure: %w", cleanup.ErrBadInput, err)
 	}
@@ -104,6 +106,7 @@ func (p *Provider) Scope() cleanup.Scope {
 		// No source says that managedBy is set before an attach has finished.
 		UnguardedKinds: []graph.Kind{graph.Disk},
 		RewriteKinds:   []graph.Kind{graph.NIC, graph.IP},
+		UnlistedKinds:  []graph.Kind{NATRule},
 		ReadBudgets:    []cleanup.Budget{p.readBudget()},
 	}
 }

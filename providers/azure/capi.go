@@ -32,6 +32,9 @@ type CAPISpec struct {
 	PublicIP bool
 	// Windows shortens a name of over 15 characters, as CAPZ does.
 	Windows bool
+	// LoadBalancer is, for a control-plane machine, the name of the API server's load
+	// balancer. CAPZ gives that an inbound NAT rule with the VM's name.
+	LoadBalancer string
 }
 
 // CAPIMachine returns a machine as Cluster API Provider Azure names it, given
@@ -60,6 +63,10 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 	}
 	if spec.PublicIP {
 		expect(graph.IP, "pip-"+name)
+	}
+	if spec.LoadBalancer != "" {
+		expect(NATRule, spec.LoadBalancer+"/"+name)
+		m.Reuse = append(m.Reuse, cleanup.Expected{Kind: NATRule})
 	}
 	return m
 }
@@ -143,6 +150,8 @@ func hasCAPZRole(r record) bool {
 func (capi) otherNames(live cleanup.Live) []string {
 	return []string{windowsName(live.Name), windowsName(live.CloudName)}
 }
+
+func (capi) shortName(vm string) string { return windowsName(vm) }
 
 // windowsName is what CAPZ calls a Windows VM, whose name may have only 15 characters.
 func windowsName(name string) string {

@@ -28,6 +28,7 @@ func vmRecord(id resourceID, read document[armcompute.VirtualMachine]) record {
 		}
 	}
 	storage := facts.Value(properties.StorageProfile)
+	r.osType = string(facts.Value(facts.Value(storage.OSDisk).OSType))
 	// An ephemeral OS disk has a name, but is no resource.
 	if os := storage.OSDisk; os != nil && os.DiffDiskSettings == nil {
 		r.linkDisk(os.Name, os.ManagedDisk, os.Vhd, link{cascade: cascades(os.DeleteOption), implicit: implicit(os.CreateOption)})

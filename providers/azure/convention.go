@@ -21,6 +21,8 @@ type convention interface {
 	fitsSlot(vm string, id resourceID, lun int32, createdWith, vouched bool) bool
 	// hasMachineTag reports whether a tag of r shows it to be made for vm.
 	hasMachineTag(vm string, r record) bool
+	// shortName returns what it calls vm if that runs Windows.
+	shortName(vm string) string
 	providerID(vm resourceID, location string) string
 
 	// machineNames returns the machines that it could have made r for. A cluster's

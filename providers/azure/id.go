@@ -8,13 +8,15 @@ import (
 	"github.com/machinegraph/machinegraph/graph"
 )
 
-// resourceID is the ID of a VM, a NIC, a disk or a public IP. Azure ignores the
+// resourceID is the ID of a VM, a NIC, a disk, a public IP or a NAT rule. Azure ignores the
 // case of an ID and does not preserve it, so all but the name is lower case, and
 // ref gives the form to compare.
 type resourceID struct {
 	subscription, group string
 	kind                graph.Kind
 	name                string
+	// balancer is the load balancer of a NAT rule.
+	balancer string
 }
 
 func armTypes() map[graph.Kind]string {
@@ -27,6 +29,9 @@ func armTypes() map[graph.Kind]string {
 }
 
 func (id resourceID) String() string {
+	if id.kind == NATRule {
+		return id.balancerPath() + "/inboundNatRules/" + id.name
+	}
 	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/%s/%s", id.subscription, id.group, armTypes()[id.kind], id.name)
 }
 
@@ -43,13 +48,16 @@ func (p *Provider) reaches(id resourceID) bool {
 	return strings.EqualFold(id.subscription, p.subscription)
 }
 
-// parseID accepts only the ID of a resource of one of the four kinds.
+// parseID accepts only the ID of a resource of one of the provider's kinds.
 func parseID(text string) (resourceID, bool) {
+	if id, ok := parseNATRuleID(text); ok {
+		return id, true
+	}
 	id, rest, ok := cutID(text)
 	return id, ok && rest == 0
 }
 
-// cutID also accepts the ID of a part of such a resource, and counts the segments that follow.
+// cutID also accepts the ID of a part of a VM, a NIC, a disk or a public IP, and counts the segments that follow.
 func cutID(text string) (id resourceID, rest int, ok bool) {
 	s := strings.Split(text, "/")
 	if len(s) < 9 || s[0] != "" || !strings.EqualFold(s[1], "subscriptions") ||

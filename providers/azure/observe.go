@@ -54,6 +54,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 	o.pollOperations(ctx, slow)
 	o.Resume(nil)
 	o.Run(ctx, o.searches()...)
+	o.followShortName(ctx)
 	o.explainFailure(ctx)
 	o.assemble()
 	o.pollOperations(ctx, slices.DeleteFunc(slices.Clone(o.query.Operations), func(op cleanup.Operation) bool {
@@ -77,7 +78,7 @@ func (o *observer) followNames() {
 	expect(o.vm)
 	for _, expected := range m.Expect {
 		// A wrapping provider's own kinds pass through here.
-		if id, err := o.expectedID(expected); err == nil && armTypes()[id.kind] != "" {
+		if id, err := o.expectedID(expected); err == nil && (armTypes()[id.kind] != "" || id.kind == NATRule) {
 			expect(id).Claimed = true
 		}
 	}
@@ -94,7 +95,7 @@ func (o *observer) followNames() {
 // readLead asks of another VM only whether it exists, and what it has.
 func (o *observer) readLead(ctx context.Context, id resourceID) (record, error) {
 	r, err := o.read(ctx, id)
-	if id.kind == graph.VM && id.ref() != o.vm.ref() && (err == nil || cleanup.ClassOf(err) == cleanup.Denied) {
+	if id.kind == graph.VM && id.ref() != o.vm.ref() && !o.isShortNamed(id) && (err == nil || cleanup.ClassOf(err) == cleanup.Denied) {
 		outside := placeholder(id, graph.Outside)
 		outside.strangersParts = r.holds
 		return outside, nil

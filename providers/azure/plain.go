@@ -29,3 +29,5 @@ func (plain) machineNames(r record) []string {
 	}
 	return []string{strings.ToLower(r.Name)}
 }
+
+func (plain) shortName(vm string) string { return vm }

@@ -20,6 +20,8 @@ func (p *Provider) read(ctx context.Context, id resourceID) (record, error) {
 	case graph.Disk:
 		response, err := p.disks.Get(ctx, id.group, id.name, nil)
 		return diskRecord(id, response.Disk), classify(err)
+	case NATRule:
+		return p.readNATRule(ctx, id)
 	case graph.NIC:
 		response, err := p.nics.Get(ctx, id.group, id.name, nil)
 		return nicRecord(id, response.Interface), classify(err)

@@ -17,6 +17,7 @@ type record struct {
 	graph.Resource
 	id         resourceID
 	location   string
+	osType     string
 	inScaleSet bool
 	// holds lists what it has attached.
 	holds []link

@@ -12,7 +12,7 @@ import (
 // Resolve implements [cleanup.Provider]. If the provider ID names a VM, that is
 // the machine's name from here on.
 func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
-	if err := facts.CheckMachine(m, graph.NIC, graph.Disk, graph.IP); err != nil {
+	if err := facts.CheckMachine(m, graph.NIC, graph.Disk, graph.IP, NATRule); err != nil {
 		return m, err
 	}
 	if m.ProviderID != "" {
@@ -21,7 +21,8 @@ func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
 			return m, err
 		}
 		// Those would be the resources of one machine, and the VM of another.
-		if (m.AllInstances || len(m.Expect) > 0) && !strings.EqualFold(named.name, m.Name) {
+		shortened := len(m.Expect) == 0 && strings.EqualFold(named.name, conventionOf(m.Owner.Convention).shortName(m.Name))
+		if (m.AllInstances || len(m.Expect) > 0) && !strings.EqualFold(named.name, m.Name) && !shortened {
 			return m, fmt.Errorf("the provider ID names another VM, %s; to give a spec or ask for every instance, use that name", named.name)
 		}
 		m.Name = named.name
@@ -63,7 +64,11 @@ func (p *Provider) resolveOwner(owner cleanup.Owner) (cleanup.Owner, error) {
 
 // expectedID reads a name in the provider's group, or a full ID.
 func (p *Provider) expectedID(expected cleanup.Expected) (resourceID, error) {
-	if !strings.HasPrefix(expected.Name, "/") {
+	switch balancer, rule, _ := strings.Cut(expected.Name, "/"); {
+	case strings.HasPrefix(expected.Name, "/"):
+	case expected.Kind == NATRule:
+		return p.natRuleID(balancer, rule)
+	default:
 		return p.idOf(expected.Kind, expected.Name), checkName("expected "+string(expected.Kind), expected.Name)
 	}
 	id, ok := parseID(expected.Name)

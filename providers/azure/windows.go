@@ -1,0 +1,46 @@
+package azure
+
+import (
+	"context"
+	"strings"
+
+	"github.com/machinegraph/machinegraph/graph"
+)
+
+// CAPZ shortens a Windows VM's name, and writes the long one nowhere. Several long names have one
+// short name, and a Linux machine's is among them. So with neither a spec nor a provider ID, what
+// has the short name cannot be shown to be the machine's, and is not passed over either.
+
+// shortName is empty unless it is open whether the machine has one.
+func (o *observer) shortName() string {
+	m := o.query.Machine
+	if short := o.convention.shortName(m.Name); short != m.Name && len(m.Expect) == 0 && m.ProviderID == "" && len(o.query.Listed) == 0 {
+		return short
+	}
+	return ""
+}
+
+func (o *observer) isShortNamed(vm resourceID) bool {
+	return o.shortName() != "" && vm.ref() == o.idOf(graph.VM, o.shortName()).ref()
+}
+
+// followShortName looks under that name once there is no VM under the long one.
+func (o *observer) followShortName(ctx context.Context) {
+	short := o.shortName()
+	if short == "" || o.Lead(o.vm).Record.State != graph.Gone {
+		return
+	}
+	o.Follow(o.idOf(graph.VM, short))
+	for _, usual := range o.convention.usualNames(short) {
+		o.Follow(o.idOf(usual.Kind, usual.Name))
+	}
+	o.Run(ctx)
+}
+
+// doubt explains a VM of the owner's that has the machine's short name.
+func (o *observer) doubt(l *lead, e graph.Evidence) string {
+	if !o.isShortNamed(l.ID) || !e.OwnerTags || strings.EqualFold(l.Record.osType, "Linux") {
+		return ""
+	}
+	return "it has the name that this machine would have under Windows; if it is the one, give that name or its provider ID"
+}
