@@ -1,9 +1,10 @@
 // Package capi gives the reconciler of a Cluster API InfraMachine its delete
 // path, and a guard for its create path, in one call each.
 //
-// Both calls honour pausing, never wait for the cloud, and write to the object
-// themselves: its finalizer, spec.providerID, and the conditions Ready, Deleting
-// and Paused. The package imports no cloud SDK: each [Target] brings its provider.
+// A [Lifecycle] suits any machine type, and a reconciler that patches the object
+// itself, as those of CAPA, CAPG and CAPZ do. An [Adapter] does the patching too.
+// Neither waits for the cloud. The package imports no cloud SDK and no Cluster API
+// module: each request brings its provider.
 package capi
 
 import (
@@ -49,10 +50,11 @@ type Target struct {
 	Machine cleanup.Machine
 }
 
-// Adapter is safe for concurrent use; a controller keeps one.
+// Adapter is a [Lifecycle] that writes to the object itself: its finalizer, spec.providerID, and
+// the conditions Ready, Deleting and Paused. It is safe for concurrent use; a controller keeps one.
 type Adapter struct {
-	config Config
-	engine *cleanup.Engine
+	config    Config
+	lifecycle *Lifecycle
 }
 
 // New returns an adapter. It does no I/O.
@@ -60,15 +62,9 @@ func New(config Config) (*Adapter, error) {
 	if config.Client == nil || config.Reader == nil || config.Finalizer == "" {
 		return nil, fmt.Errorf("%w: capi: Client, Reader and Finalizer are required", cleanup.ErrBadInput)
 	}
-	engine, err := cleanup.New(unconnected{}, config.Options...)
+	lifecycle, err := NewLifecycle(Settings{Options: config.Options})
 	if err != nil {
-		return nil, fmt.Errorf("capi: %w", err)
+		return nil, err
 	}
-	return &Adapter{config: config, engine: engine}, nil
+	return &Adapter{config: config, lifecycle: lifecycle}, nil
 }
-
-// unconnected is the provider of the engine that only holds the options and the
-// memory. Every reconcile works through a view with its own.
-type unconnected struct{ cleanup.Provider }
-
-func (unconnected) Scope() cleanup.Scope { return cleanup.Scope{Key: "unconnected"} }

@@ -1,93 +1,86 @@
 package capi
 
 import (
-	"errors"
+	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 )
 
-// The reasons of a Ready condition that the adapter sets to False, and of its
-// events. The Deleting condition has the [cleanup.Reason] of the main cause.
-const (
-	ReasonCreating        = "Creating"
-	ReasonWaitingToCreate = "WaitingToCreate" // leftovers are being cleared, or the cloud could not be read
-	ReasonCreateBlocked   = "CreateBlocked"
-	ReasonCreateFailed    = "CreateFailed"
-	ReasonVMFailed        = "VMFailed"
-	ReasonVMGone          = "VMGone"
-	ReasonDuplicateVMs    = "DuplicateVMs"
-
-	ReasonDeleting          = "Deleting"
-	ReasonDeletionBlocked   = "DeletionBlocked"
-	ReasonDeletionCompleted = "DeletionCompleted"
-
-	// These are only events'.
-	ReasonCloudUnread         = "CloudUnread"
-	ReasonProviderIDRecovered = "ProviderIDRecovered"
-	ReasonKept                = "Kept"
-)
-
-const (
-	maxItems = 5
-	// maxNote is below the 1,024 bytes that the API server takes in an event.
-	maxNote = 1000
-)
-
-func notReady(reason, message string) metav1.Condition {
-	return metav1.Condition{Type: readyCondition, Status: metav1.ConditionFalse, Reason: reason, Message: message}
+// Conditioned is an object with a list of conditions.
+type Conditioned[List any] interface {
+	GetConditions() List
+	SetConditions(List)
 }
 
-// summary says what holds a machine up. A changed condition sets off another
-// reconcile, so it leaves out what differs from pass to pass: times, and the
-// cloud's messages with their request IDs. Events carry those.
-func summary(result cleanup.Result) string {
-	var sentences []string
-	if len(result.Blocked) > 0 {
-		sentences = append(sentences, "Blocked: "+list(result.Blocked))
+// SetCondition sets a v1beta2 condition, such as Ready, to False with the outcome's reason and
+// message, in memory. It does nothing if the machine is up, is paused, or could not be read.
+func SetCondition(object Conditioned[[]metav1.Condition], conditionType string, outcome Outcome) {
+	if outcome.isCondition() {
+		conditions := slices.Clone(object.GetConditions())
+		meta.SetStatusCondition(&conditions, outcome.condition(conditionType))
+		object.SetConditions(conditions)
 	}
-	waits := slices.DeleteFunc(slices.Clone(result.Remaining), func(i cleanup.Item) bool { return i.Reason == cleanup.WaitDependency })
-	if len(waits) > 0 {
-		sentences = append(sentences, "Waiting: "+list(waits))
-	}
-	return strings.Join(sentences, ". ")
 }
 
-func list(items []cleanup.Item) string {
-	var entries []string
-	for _, item := range items {
-		why := string(item.Reason)
-		var cloud *cleanup.Error
-		if errors.As(item.Err, &cloud) && cloud != nil && cloud.Code != "" {
-			why += ", " + cloud.Code
-		}
-		entries = append(entries, fmt.Sprintf("%s (%s)", item.Label(), why))
+// SetV1Beta1Condition is like [SetCondition] for Cluster API's v1beta1 conditions, which have a
+// severity. It goes through their JSON, and fails only for a type that has another.
+func SetV1Beta1Condition[List ~[]Condition, Condition any, Type ~string](object Conditioned[List], conditionType Type, outcome Outcome) error {
+	if !outcome.isCondition() {
+		return nil
 	}
-	slices.Sort(entries)
-	if more := len(entries) - maxItems; more > 0 {
-		entries = append(entries[:maxItems], fmt.Sprintf("and %d more", more))
+	conditions := slices.Clone(object.GetConditions())
+	wanted := v1beta1Condition{string(conditionType), metav1.ConditionFalse, outcome.Severity, outcome.Reason, outcome.Message, metav1.NewTime(time.Now())}
+	existing, err := recode[[]v1beta1Condition](conditions)
+	if err != nil {
+		return err
 	}
-	return strings.Join(entries, ", ")
+	i := slices.IndexFunc(existing, func(c v1beta1Condition) bool { return c.Type == wanted.Type })
+	if i >= 0 && existing[i].Status == wanted.Status {
+		wanted.LastTransitionTime = existing[i].LastTransitionTime
+	}
+	condition, err := recode[Condition](wanted)
+	switch {
+	case err != nil:
+		return err
+	case i < 0:
+		conditions = append(conditions, condition)
+	default:
+		conditions[i] = condition
+	}
+	object.SetConditions(conditions)
+	return nil
 }
 
-func (o *object) event(warning bool, reason, note string) {
-	if o.config.Recorder == nil {
-		return
+type v1beta1Condition struct {
+	Type               string                 `json:"type"`
+	Status             metav1.ConditionStatus `json:"status"`
+	Severity           Severity               `json:"severity"`
+	Reason             string                 `json:"reason"`
+	Message            string                 `json:"message"`
+	LastTransitionTime metav1.Time            `json:"lastTransitionTime"`
+}
+
+func recode[To, From any](from From) (to To, err error) {
+	raw, err := json.Marshal(from)
+	if err == nil {
+		err = json.Unmarshal(raw, &to)
 	}
-	kind, action := corev1.EventTypeNormal, "Create"
-	if warning {
-		kind = corev1.EventTypeWarning
+	if err != nil {
+		return to, fmt.Errorf("%w: capi: these are not v1beta1 conditions: %w", cleanup.ErrBadInput, err)
 	}
-	if o.GetDeletionTimestamp() != nil {
-		action = "Delete"
-	}
-	if len(note) > maxNote {
-		note = strings.ToValidUTF8(note[:maxNote], "") + "..."
-	}
-	o.config.Recorder.Eventf(o.InfraMachine, nil, kind, reason, action, "%s", note)
+	return to, nil
+}
+
+func (o Outcome) isCondition() bool {
+	return o.Reason != "" && o.Reason != ReasonPaused && o.Reason != ReasonCloudUnread
+}
+
+func (o Outcome) condition(conditionType string) metav1.Condition {
+	return metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: o.Reason, Message: o.Message, ObservedGeneration: o.generation}
 }

@@ -5,18 +5,10 @@ import (
 	"errors"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/machinegraph/machinegraph/cleanup"
-)
-
-const (
-	// createPoll is how soon to look at a VM that was just asked for.
-	createPoll = 5 * time.Second
-	// troubleRetry is how often to look whether a person has put a VM right.
-	troubleRetry = time.Minute
 )
 
 // Create makes sure that the machine has a VM. If up is set, it has exactly one,
@@ -54,65 +46,22 @@ func (a *Adapter) create(ctx context.Context, o *object, target Target, create c
 	}); err != nil {
 		return false, 0, err
 	}
-	m, err := o.describe(target.Machine)
-	if err != nil {
-		return false, 0, err
-	}
-	engine, err := a.engine.With(target.Provider)
-	if err != nil {
-		return false, 0, err
-	}
-	creation, createErr := engine.Create(ctx, m, create)
-	if m.ProviderID == "" && creation.ProviderID != "" {
-		if err := o.saveProviderID(ctx, creation.ProviderID); err != nil {
+	outcome, createErr := a.lifecycle.Create(ctx, o.request(target), create)
+	if outcome.ProviderID != "" {
+		if err := o.saveProviderID(ctx, outcome.ProviderID); err != nil {
 			return false, 0, err
 		}
 	}
-	if createErr == nil && creation.Status == cleanup.Present {
-		return true, 0, nil
+	if !outcome.isCondition() {
+		o.record(outcome.Events)
+		return outcome.Done, outcome.RetryAfter, createErr
 	}
-	after, err = o.showCreation(ctx, m.ProviderID != "", creation, createErr)
-	return false, after, err
-}
-
-// showCreation explains a machine that is not up, and says when to come back.
-func (o *object) showCreation(ctx context.Context, recorded bool, creation cleanup.Creation, createErr error) (time.Duration, error) {
-	var ready metav1.Condition
-	var failure error
-	after, warning, note := troubleRetry, true, ""
-	switch clearing := creation.Clearing; {
-	case creation.Called && createErr != nil:
-		ready, note, failure = notReady(ReasonCreateFailed, "The create failed; the events say why"), createErr.Error(), createError{createErr}
-	case errors.Is(createErr, cleanup.ErrVanished), recorded && creation.Status == cleanup.Deleting:
-		ready = notReady(ReasonVMGone, "The VM is gone or going, and is not made again; delete the Machine")
-	case errors.Is(createErr, cleanup.ErrTearingDown):
-		ready, warning = notReady(ReasonWaitingToCreate, "An earlier machine of this name is being torn down"), false
-	case fatal(ctx, clearing, createErr):
-		return 0, createErr
-	case recorded && creation.Status == "":
-		// A failed read says nothing about a VM that may be serving, so Ready stays as it is.
-		o.event(len(clearing.Blocked) > 0, ReasonCloudUnread, clearing.String())
-		return creation.RetryAfter, nil
-	case len(clearing.Blocked) > 0:
-		ready, after, note = notReady(ReasonCreateBlocked, summary(clearing)), creation.RetryAfter, clearing.String()
-	case creation.Status == cleanup.Creating, recorded && creation.RetryAfter > 0:
-		ready, after, warning = notReady(ReasonCreating, "The VM is being created"), max(creation.RetryAfter, createPoll), false
-	case creation.RetryAfter > 0:
-		ready, after, warning, note = notReady(ReasonWaitingToCreate, summary(clearing)), creation.RetryAfter, false, clearing.String()
-	case creation.Status == cleanup.Duplicate:
-		ready = notReady(ReasonDuplicateVMs, "The machine has several VMs")
-	default:
-		ready = notReady(ReasonVMFailed, "The last operation on the VM failed")
+	changed, err := o.setConditions(ctx, outcome.condition(readyCondition))
+	if changed || createErr != nil {
+		o.record(outcome.news())
 	}
-	changed, err := o.setConditions(ctx, ready)
-	if note == "" {
-		note = ready.Message
+	if createErr != nil {
+		return false, 0, createError{createErr}
 	}
-	if changed || failure != nil {
-		o.event(warning, ready.Reason, note)
-	}
-	if failure != nil {
-		return 0, failure
-	}
-	return after, err
+	return false, outcome.RetryAfter, err
 }

@@ -2,15 +2,12 @@ package capi
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/machinegraph/machinegraph/cleanup"
 )
 
 // conflictRetry is how soon to come back to an object that changed during a pass.
@@ -31,12 +28,12 @@ func (a *Adapter) Delete(ctx context.Context, target Target) (reconcile.Result, 
 	if paused, err := o.paused(ctx); paused || err != nil {
 		return requeue(pausedRetry, err)
 	}
-	result, err := a.step(ctx, o, target)
-	if !result.Done && fatal(ctx, result, err) {
+	outcome, err := a.step(ctx, o, target)
+	if err != nil {
 		return requeue(0, err)
 	}
-	if err := o.showDeletion(ctx, result); err != nil || !result.Done {
-		return requeue(result.RetryAfter, err)
+	if err := o.showDeletion(ctx, outcome); err != nil || !outcome.Done {
+		return requeue(outcome.RetryAfter, err)
 	}
 	return requeue(0, o.patch(ctx, func(m InfraMachine) error {
 		controllerutil.RemoveFinalizer(m, a.config.Finalizer)
@@ -44,27 +41,17 @@ func (a *Adapter) Delete(ctx context.Context, target Target) (reconcile.Result, 
 	}))
 }
 
-func (a *Adapter) step(ctx context.Context, o *object, target Target) (cleanup.Result, error) {
-	m, err := o.describe(target.Machine)
-	if err != nil {
-		return cleanup.Result{}, err
+// step goes on at once when it has saved a provider ID.
+func (a *Adapter) step(ctx context.Context, o *object, target Target) (Outcome, error) {
+	outcome, err := a.lifecycle.Delete(ctx, o.request(target))
+	if outcome.ProviderID == "" {
+		return outcome, err
 	}
-	engine, err := a.engine.With(target.Provider)
-	if err == nil && m.ProviderID == "" {
-		if m.ProviderID, err = o.recoverProviderID(ctx, engine, m); err == nil && m.ProviderID == "" {
-			engine, err = engine.With(sparingVMs{target.Provider})
-		}
+	if err := o.saveProviderID(ctx, outcome.ProviderID); err != nil {
+		return Outcome{}, err
 	}
-	if err != nil {
-		return cleanup.Result{}, err
-	}
-	return engine.Step(ctx, m)
-}
-
-// fatal reports whether err is more than a failure of the cloud, which the result explains and paces.
-func fatal(ctx context.Context, result cleanup.Result, err error) bool {
-	_, explained := result.Cause()
-	return err != nil && (!explained || ctx.Err() != nil || errors.Is(err, cleanup.ErrPanic))
+	o.record([]Event{newEvent(false, ReasonProviderIDRecovered, outcome.ProviderID)})
+	return a.lifecycle.Delete(ctx, o.request(target))
 }
 
 // requeue never returns both a delay and an error, as controller-runtime would ignore the delay.
@@ -79,23 +66,14 @@ func requeue(after time.Duration, err error) (reconcile.Result, error) {
 }
 
 // showDeletion puts progress into Ready too, the one condition that Cluster API mirrors into the Machine.
-func (o *object) showDeletion(ctx context.Context, result cleanup.Result) error {
-	ready := notReady(ReasonDeleting, summary(result))
-	deleting := metav1.Condition{Type: deletingCondition, Status: metav1.ConditionTrue, Reason: ReasonDeleting, Message: ready.Message}
-	if cause, ok := result.Cause(); ok {
+func (o *object) showDeletion(ctx context.Context, outcome Outcome) error {
+	deleting := metav1.Condition{Type: deletingCondition, Status: metav1.ConditionTrue, Reason: outcome.Reason, Message: outcome.Message}
+	if cause, ok := outcome.Result.Cause(); ok {
 		deleting.Reason = string(cause.Reason)
 	}
-	if result.Done {
-		ready.Reason, deleting.Reason = ReasonDeletionCompleted, ReasonDeletionCompleted
-	} else if len(result.Blocked) > 0 {
-		ready.Reason = ReasonDeletionBlocked
-	}
-	changed, err := o.setConditions(ctx, ready, deleting)
+	changed, err := o.setConditions(ctx, outcome.condition(readyCondition), deleting)
 	if changed {
-		o.event(len(result.Blocked) > 0, ready.Reason, result.String())
-		if result.Done && len(result.Kept) > 0 {
-			o.event(false, ReasonKept, list(result.Kept))
-		}
+		o.record(outcome.news())
 	}
 	return err
 }

@@ -10,8 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -19,10 +17,6 @@ import (
 
 // fieldOwner is a manager of its own, so that managedFields dates the provider ID.
 const fieldOwner = client.FieldOwner("machinegraph")
-
-// longestCreate bounds how long a create is taken to go on after the deletion
-// timestamp, lest a provider that resets the Deleting condition wait for ever.
-const longestCreate = 20 * time.Minute
 
 // object is an InfraMachine as the API server has it. Every write is conditional
 // on that version, and is repeated on the caller's copy.
@@ -34,7 +28,7 @@ type object struct {
 
 // load returns nil if the object has gone, or another has taken its name.
 func (a *Adapter) load(ctx context.Context, target Target) (*object, error) {
-	if a == nil || a.engine == nil {
+	if a == nil || a.lifecycle == nil {
 		return nil, fmt.Errorf("%w: capi: the adapter was not made by New", cleanup.ErrBadInput)
 	}
 	value := reflect.ValueOf(target.Object)
@@ -90,15 +84,6 @@ func (o *object) setConditions(ctx context.Context, wanted ...metav1.Condition) 
 	return changed && err == nil, err
 }
 
-func (o *object) providerID() (string, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(o.InfraMachine)
-	if err != nil {
-		return "", err
-	}
-	id, _, _ := unstructured.NestedString(fields, "spec", "providerID") // A nil pointer is no ID.
-	return id, nil
-}
-
 // saveProviderID fails unless the API server has stored the ID.
 func (o *object) saveProviderID(ctx context.Context, id string) error {
 	field, err := json.Marshal(map[string]map[string]string{"spec": {"providerID": id}})
@@ -108,45 +93,28 @@ func (o *object) saveProviderID(ctx context.Context, id string) error {
 	if err := o.patch(ctx, func(m InfraMachine) error { return json.Unmarshal(field, m) }); err != nil {
 		return fmt.Errorf("save the provider ID: %w", err)
 	}
-	if stored, err := o.providerID(); err != nil || stored != id {
+	if stored, err := viewOf(o.InfraMachine); err != nil || stored.providerID != id {
 		return fmt.Errorf("%w: capi: %T does not store spec.providerID", cleanup.ErrBadInput, o.InfraMachine)
 	}
 	return nil
 }
 
-// describe completes a machine with what its object tells.
-func (o *object) describe(m cleanup.Machine) (cleanup.Machine, error) {
-	id, err := o.providerID()
-	m.ProviderID, m.AllInstances, m.UID, m.LastCreate = id, true, string(o.GetUID()), o.createsEnded()
-	// The VM is older than the write of its ID.
-	for _, entry := range o.GetManagedFields() {
-		if id != "" && entry.Time != nil && ownsProviderID(entry) && (m.LastCreate.IsZero() || entry.Time.Time.Before(m.LastCreate)) {
-			m.LastCreate = entry.Time.Time
-		}
-	}
-	return m, err
+// request leaves all that the object can tell to the object.
+func (o *object) request(target Target) Request {
+	m := target.Machine
+	m.ProviderID, m.UID, m.LastCreate = "", "", time.Time{}
+	return Request{Object: o.InfraMachine, Provider: target.Provider, Machine: m, untilSaved: true}
 }
 
-// createsEnded is zero for an object that is not being deleted. A create can go on
-// after the deletion timestamp, but not into the teardown, which Deleting dates.
-func (o *object) createsEnded() time.Time {
-	deleted := o.GetDeletionTimestamp()
-	if deleted == nil {
-		return time.Time{}
+func (o *object) record(events []Event) {
+	if o.config.Recorder == nil {
+		return
 	}
-	began := time.Now()
-	if c := meta.FindStatusCondition(o.GetConditions(), deletingCondition); c != nil && c.Status == metav1.ConditionTrue {
-		began = c.LastTransitionTime.Time
+	action := "Create"
+	if o.GetDeletionTimestamp() != nil {
+		action = "Delete"
 	}
-	return deleted.Add(min(max(began.Sub(deleted.Time), 0), longestCreate))
-}
-
-func ownsProviderID(entry metav1.ManagedFieldsEntry) bool {
-	var fields struct {
-		Spec struct {
-			ProviderID *struct{} `json:"f:providerID"`
-		} `json:"f:spec"`
+	for _, event := range events {
+		o.config.Recorder.Eventf(o.InfraMachine, nil, event.Type, event.Reason, action, "%s", event.Message)
 	}
-	raw, err := json.Marshal(entry.FieldsV1)
-	return err == nil && json.Unmarshal(raw, &fields) == nil && fields.Spec.ProviderID != nil
 }

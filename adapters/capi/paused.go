@@ -28,17 +28,25 @@ func (o *object) paused(ctx context.Context) (bool, error) {
 	}
 	condition := metav1.Condition{Type: pausedCondition, Status: metav1.ConditionFalse, Reason: "NotPaused"}
 	if why != "" {
-		condition.Status, condition.Reason, condition.Message = metav1.ConditionTrue, "Paused", why
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionTrue, ReasonPaused, why
 	}
 	_, err = o.setConditions(ctx, condition)
 	return why != "", err
 }
 
-func (o *object) whyPaused(ctx context.Context) (string, error) {
+// pausingAnnotation returns a sentence, or "" if there is none.
+func pausingAnnotation(annotations map[string]string) string {
 	for _, key := range []string{pausedAnnotation, deleteForMove} {
-		if _, ok := o.GetAnnotations()[key]; ok {
-			return "The object has the annotation " + key, nil
+		if _, ok := annotations[key]; ok {
+			return "The object has the annotation " + key
 		}
+	}
+	return ""
+}
+
+func (o *object) whyPaused(ctx context.Context) (string, error) {
+	if why := pausingAnnotation(o.GetAnnotations()); why != "" {
+		return why, nil
 	}
 	name := o.GetLabels()[clusterNameLabel]
 	if name == "" {

@@ -1,0 +1,63 @@
+package capi
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/machinegraph/machinegraph/cleanup"
+)
+
+// longestCreate bounds how long a create is taken to go on after the deletion
+// timestamp, lest a controller that keeps restarting wait for ever.
+const longestCreate = 20 * time.Minute
+
+// twinWindow is how long after a VM was made a search can miss it, and so a second be asked for.
+const twinWindow = 5 * time.Minute
+
+// dateLastCreate gives a teardown the earliest time after which no create can have been
+// sent, so that the delete of a machine that has run for a while waits for no late VM.
+func (p *pass) dateLastCreate() (err error) {
+	if !p.Machine.LastCreate.IsZero() {
+		return nil
+	}
+	m := &p.machine
+	// A cache may strip managedFields. Then the VM's own age must tell.
+	if m.ProviderID != "" && m.LastCreate.IsZero() {
+		if !p.vmCreated.IsZero() {
+			m.LastCreate = p.vmCreated.Add(twinWindow)
+		}
+		p.engine, err = p.engine.With(datingVM{p.Provider, &p.vmCreated})
+	}
+	m.LastCreate = earliest(m.LastCreate, p.createsEnded())
+	return err
+}
+
+// createsEnded is for any machine. A create can go on after the deletion timestamp, but not into the teardown.
+func (p *pass) createsEnded() time.Time {
+	began, deleted := cmp.Or(p.object.teardownBegan, p.began), p.object.deleted
+	if deleted.IsZero() {
+		return began
+	}
+	return deleted.Add(min(max(began.Sub(deleted), 0), longestCreate))
+}
+
+// datingVM notes when the VM that the provider ID names was made.
+type datingVM struct {
+	cleanup.Provider
+	created *time.Time
+}
+
+func (p datingVM) Unwrap() cleanup.Provider { return p.Provider }
+
+func (p datingVM) Observe(ctx context.Context, queries []cleanup.Query) []cleanup.Observation {
+	all := p.Provider.Observe(ctx, queries)
+	for _, seen := range all {
+		for _, r := range seen.Graph.Resources() {
+			if r.Evidence.NamedByProviderID {
+				*p.created = earliest(*p.created, r.Created)
+			}
+		}
+	}
+	return all
+}
