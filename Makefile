@@ -21,10 +21,13 @@ IMPORTABLE := . adapters/mcm adapters/capi
 # The module that imports a real MCM driver. It is outside go.work, to run at that driver's versions.
 DRIVERS := internal/drivers
 
+# The module that imports the real Cluster API providers, likewise.
+IMPORTERS := internal/importers
+
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test test-drivers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check apidiff dist
+.PHONY: test test-drivers test-importers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check apidiff dist
 
 # The tests of the command and the controllers mostly wait, so more run at once than there are cores.
 TOGETHER := -p 4 -parallel 6
@@ -44,6 +47,10 @@ test-floor:
 ## test-drivers: Gardener's Azure driver and models of the other two, alone and wrapped; see docs/mcm-drivers.md
 test-drivers: $(ENVTEST)
 	cd $(DRIVERS) && GOWORK=off ENVTEST=1 go test -timeout 30m ./...
+
+## test-importers: CAPA and CAPG, with their own delete and with ours; it prints the table of docs/cluster-api.md
+test-importers: $(ENVTEST)
+	cd $(IMPORTERS) && GOWORK=off go test -timeout 30m -parallel 6
 
 ## test-recordings: the providers and the simulators against recorded traffic in RECORDINGS; see docs/recordings.md
 # The replay runs as a program, so that its count is the last line.
@@ -113,7 +120,7 @@ test-openstack:
 ## lint: golangci-lint on all code, tests too
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run $(MODULES)
-	cd $(DRIVERS) && GOWORK=off $(abspath $(GOLANGCI_LINT)) run ./...
+	for dir in $(DRIVERS) $(IMPORTERS); do (cd $$dir && GOWORK=off $(abspath $(GOLANGCI_LINT)) run ./...) || exit 1; done
 
 ## check: the type check
 check:
@@ -121,7 +128,7 @@ check:
 	go vet -tags moto work
 	@# The workspace hides a go.mod that would not build for an importer.
 	@for dir in $$(go list -m -f '{{.Dir}}'); do (cd $$dir && GOWORK=off go mod tidy -diff) || exit 1; done
-	cd $(DRIVERS) && GOWORK=off go vet ./... && GOWORK=off go mod tidy -diff
+	for dir in $(DRIVERS) $(IMPORTERS); do (cd $$dir && GOWORK=off go vet ./... && GOWORK=off go mod tidy -diff) || exit 1; done
 
 ## apidiff: the API changes since the commit BASE in each importable module; fails on an incompatible one
 BASE ?= $(RELEASED)

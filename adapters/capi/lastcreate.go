@@ -22,10 +22,10 @@ func (p *pass) dateLastCreate() (err error) {
 		return nil
 	}
 	m := &p.machine
-	// A cache may strip managedFields. Then the VM's own age must tell.
-	if m.ProviderID != "" && m.LastCreate.IsZero() {
+	// The time in managedFields moves with its manager's other writes, and a cache may strip it. So the VM's age counts too.
+	if m.ProviderID != "" {
 		if !p.vmCreated.IsZero() {
-			m.LastCreate = p.vmCreated.Add(twinWindow)
+			m.LastCreate = earliest(m.LastCreate, p.vmCreated.Add(twinWindow))
 		}
 		p.engine, err = p.engine.With(datingVM{p.Provider, &p.vmCreated})
 	}

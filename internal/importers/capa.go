@@ -28,10 +28,8 @@ func (r *AWSMachineReconciler) reconcileDelete(ctx context.Context, machineScope
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	spec := &aws.CAPISpec{MachineName: machineScope.Machine.Name, NetworkInterfaces: m.Spec.NetworkInterfaces}
-	if m.Spec.DynamicHostAllocation != nil && m.Status.DedicatedHost != nil {
-		spec.DedicatedHost = ptr.Deref(m.Status.DedicatedHost.ID, "")
-	}
+	host := ptr.Deref(ptr.Deref(m.Status.DedicatedHost, infrav1.DedicatedHostStatus{}).ID, "")
+	spec := &aws.CAPISpec{MachineName: machineScope.Machine.Name, NetworkInterfaces: m.Spec.NetworkInterfaces, DedicatedHost: host}
 	request := capi.Request{Object: m, Provider: provider, Machine: aws.CAPIMachine(aws.EKSOwner(ec2Scope.Name(), ec2Scope.KubernetesClusterName(), m.Namespace), m.Name, spec)}
 	request.Before = []capi.Step{{Name: "bootstrap data and load balancers", Run: func(ctx context.Context, providerID string) error {
 		if !machineScope.IsMachinePoolMachine() {
