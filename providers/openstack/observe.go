@@ -73,7 +73,7 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 // machine has a server in sight it is not done anyway, and a provider ID's is read directly.
 func (o *observer) mayHaveHiddenServer() bool {
 	m := o.query.Machine
-	return (m.ProviderID == "" || m.AllInstances) && !slices.ContainsFunc(o.Leads, func(l *lead) bool {
+	return !o.query.OnlyVM && (m.ProviderID == "" || m.AllInstances) && !slices.ContainsFunc(o.Leads, func(l *lead) bool {
 		return l.ID.Kind == graph.VM && l.Findable && o.described(m.Owner, l.Record).Evidence.OwnerTags
 	})
 }
