@@ -36,4 +36,4 @@ func TestMachineComesAndGoes(t *testing.T) {
 	}
 }
 
-func TestGuideShowsThisCode(t *testing.T) { kubetest.CheckGuide(t, "../../docs/cluster-api.md") }
+func TestGuideShowsThisCode(t *testing.T) { kubetest.CheckGuide(t, "../../docs/cluster-api-adapter.md") }

@@ -1,6 +1,6 @@
 // Command capi-provider is a Cluster API infrastructure provider that makes
 // machines on a cloud simulator, and leaves their deletion to machinegraph. See
-// docs/cluster-api.md.
+// docs/cluster-api-adapter.md.
 package main
 
 import (
