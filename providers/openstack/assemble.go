@@ -57,6 +57,9 @@ func (o *observer) resourceOf(l *lead) graph.Resource {
 		e.ExpectedName, e.NamedByProviderID = r.Name == m.Name, r.Ref == o.named
 		return r
 	}
+	if l.Record.trunk != "" && o.query.Skips(Trunk) {
+		r.Obstacle = "it is the parent of trunk " + l.Record.trunk + ", and trunks are switched off; switch them on, or delete that by hand"
+	}
 	e.Claimed = slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return x.Kind == r.Kind && l.Record.goesBy(x.Name) })
 	e.ExpectedName = e.Claimed || o.impliedName(l.Record, *e)
 	return r

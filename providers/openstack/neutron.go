@@ -27,6 +27,9 @@ type networking struct {
 
 	Device      string `json:"device_id"`
 	DeviceOwner string `json:"device_owner"`
+	Trunk       struct {
+		ID string `json:"trunk_id"`
+	} `json:"trunk_details"`
 	// Port is a trunk's parent, or the one that a floating IP is associated with.
 	Port     string `json:"port_id"`
 	Subports []struct {
@@ -63,6 +66,7 @@ func (n networking) record(kind graph.Kind) record {
 }
 
 func (n networking) describePort(r *record) {
+	r.trunk = n.Trunk.ID
 	holder := graph.VM
 	switch service, _, _ := strings.Cut(n.DeviceOwner, ":"); service {
 	case "", "compute", "baremetal":

@@ -26,6 +26,8 @@ type record struct {
 
 	// Of Neutron's resources.
 	revision *int
+	// Of a port: the trunk whose parent it is.
+	trunk string
 	// Of a trunk.
 	parent   graph.Ref
 	subports []graph.Ref
