@@ -37,7 +37,9 @@ func (p *project) truth(ctx context.Context) (found []providertest.Resource, _ e
 	}
 	listed := all(m, servers.List(p.admin.nova, servers.ListOpts{AllTenants: true, TenantID: p.id}), servers.ExtractServers)
 	if softDelete() {
-		listed = append(listed, all(m, servers.List(p.admin.nova, servers.ListOpts{AllTenants: true, TenantID: p.id, Status: "SOFT_DELETED"}), servers.ExtractServers)...)
+		// Even an admin's usual list hides those.
+		changed := all(m, servers.List(p.admin.nova, servers.ListOpts{AllTenants: true, TenantID: p.id, ChangesSince: "2000-01-01T00:00:00Z"}), servers.ExtractServers)
+		listed = append(listed, slices.DeleteFunc(changed, func(s servers.Server) bool { return s.Status != "SOFT_DELETED" })...)
 	}
 	for _, s := range listed {
 		add(graph.VM, s.ID, s.Name, s.Metadata)
