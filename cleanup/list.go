@@ -74,7 +74,11 @@ func (e *Engine) List(ctx context.Context, owner Owner) ([]Listing, error) {
 		return nil, err
 	}
 	machines, err := e.list(ctx, lister, owner)
-	return convert(machines, func(m orphans.Machine) Listing { return listingOf(m, owner, false) }), err
+	return listingsOf(machines, owner), err
+}
+
+func listingsOf(machines []orphans.Machine, owner Owner) []Listing {
+	return convert(machines, func(m orphans.Machine) Listing { return listingOf(m, owner, false) })
 }
 
 func listingOf(m orphans.Machine, owner Owner, nothingRetained bool) Listing {
@@ -109,6 +113,11 @@ func (e *Engine) list(ctx context.Context, lister Lister, owner Owner) ([]orphan
 	}); err != nil {
 		return nil, fmt.Errorf("list: %w", err)
 	}
+	return e.group(owner, sightings, asked), nil
+}
+
+// group sorts into machines the sightings of a call that began at asked.
+func (e *Engine) group(owner Owner, sightings []Sighting, asked time.Time) []orphans.Machine {
 	var cloudTime time.Time
 	for _, s := range sightings {
 		cloudTime = pace.Latest(cloudTime, s.CloudTime)
@@ -116,5 +125,5 @@ func (e *Engine) list(ctx context.Context, lister Lister, owner Owner) ([]orphan
 	skew := e.skew(cloudTime, asked)
 	return orphans.Group(owner.ids(), convert(sightings, func(s Sighting) orphans.Sighting {
 		return orphans.Sighting{Resource: onEngineClock(s.Resource, skew), Names: s.Names, Aliases: s.Aliases, Expect: convert(s.Expect, Expected.internal)}
-	})), nil
+	}))
 }

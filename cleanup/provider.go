@@ -13,7 +13,7 @@ import (
 // calls; every decision is the engine's. It must be safe for concurrent use,
 // must not retry or wait, and wraps its cloud's errors in [Error].
 //
-// Further abilities are optional interfaces: [Lister], [TokenChecker] and
+// Further abilities are optional interfaces: [Lister], [Surveyor], [TokenChecker] and
 // [RefusalChecker]. A provider that wraps another keeps them by having a method Unwrap() Provider.
 type Provider interface {
 	// Scope describes the account. It does no I/O.

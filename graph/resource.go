@@ -74,6 +74,8 @@ type Resource struct {
 	// Created is zero where the cloud does not tell.
 	Created time.Time         `json:"created,omitzero"`
 	Tags    map[string]string `json:"tags,omitempty"`
+	// SizeGiB is a disk's.
+	SizeGiB int64 `json:"sizeGiB,omitempty"`
 
 	// Holds are its attachments. Each holder goes before it does.
 	Holds []Hold `json:"holds,omitempty"`

@@ -16,6 +16,8 @@ type Call struct {
 	Listing bool
 	// Progress is called for each request.
 	Progress func()
+	// Listed, if set, gets the number of resources in each page.
+	Listed func(int)
 
 	// These are guarded by the limiter's lock.
 	reads   int

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/compat"
@@ -30,10 +32,19 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 	for _, tags := range facts.TagSets(owner) {
 		keys = append(keys, slices.Sorted(maps.Keys(tags))[:min(len(tags), 1)]...)
 	}
+	records, err := p.listRegion(ctx, q, filter("tag-key", keys...))
+	if err != nil {
+		return nil, err
+	}
+	return p.sightingsAmong(ctx, q, records, instancesOf(records))
+}
+
+// listRegion lists every kind. It has no spot requests if those may not be read.
+func (p *Provider) listRegion(ctx context.Context, q cleanup.ListQuery, filters ...types.Filter) ([]*record, error) {
 	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP, SpotRequest}, q.Skips)
-	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]*record, error) {
+	return facts.ListEach(kinds, func(kind graph.Kind) ([]*record, error) {
 		list := func() ([]*record, error) {
-			return p.describePaged(ctx, kind, compat.Ptr(int32(fleetPage)), filter("tag-key", keys...))
+			return p.describePaged(ctx, kind, compat.Ptr(int32(fleetPage)), filters...)
 		}
 		if kind != SpotRequest {
 			return list()
@@ -44,19 +55,24 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 		}
 		return requests, err
 	})
-	if err != nil {
-		return nil, err
-	}
+}
+
+func instancesOf(records []*record) map[string]*record {
 	instances := map[string]*record{}
 	for _, r := range records {
 		if r.Kind == graph.VM {
 			instances[r.ID] = r
 		}
 	}
+	return instances
+}
+
+func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, records []*record, instances map[string]*record) ([]cleanup.Sighting, error) {
+	owner := q.Owner
 	// A user can give all of CAPA's machines one Name tag.
 	machinesNamed := map[string][]string{}
 	for _, r := range records {
-		if name, machine := r.Tags[tagName], r.Tags[tagCAPIMachine]; r.State.Exists() && machine != "" && r.Kind != graph.NIC && !slices.Contains(machinesNamed[name], machine) {
+		if name, machine := r.Tags[tagName], r.Tags[tagCAPIMachine]; r.State.Exists() && machine != "" && r.Kind != graph.NIC && len(machinesNamed[name]) < 2 && !slices.Contains(machinesNamed[name], machine) {
 			machinesNamed[name] = append(machinesNamed[name], machine)
 		}
 	}

@@ -112,7 +112,7 @@ func interfaceSlot(index *int32) string { return fmt.Sprintf("eth%d", facts.Valu
 
 func volumeRecord(volume types.Volume) *record {
 	r := newRecord(graph.Disk, volume.VolumeId, volume.Tags, string(volume.State), volume.Operator)
-	r.Created = facts.Value(volume.CreateTime)
+	r.Created, r.SizeGiB = facts.Value(volume.CreateTime), int64(facts.Value(volume.Size))
 	r.State = cmp.Or(map[types.VolumeState]graph.State{
 		types.VolumeStateCreating: graph.Creating, types.VolumeStateError: graph.Failed,
 		types.VolumeStateDeleting: graph.Deleting, types.VolumeStateDeleted: graph.Gone,

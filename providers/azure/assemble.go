@@ -96,13 +96,12 @@ func (o *observer) described(l *lead) graph.Resource {
 // hold turns a holder's reference into an edge.
 func (o *observer) hold(holder record, held link, target record) (graph.Hold, bool) {
 	m := o.query.Machine
-	hold := graph.Hold{Holder: holder.Ref, Cascade: held.cascade, CreatedWith: held.implicit}
+	hold := graph.Hold{Holder: holder.Ref, Cascade: held.cascade, CreatedWith: held.implicit, Slot: held.slot()}
 	if target.State.Exists() && held.implicit {
 		age := target.Created.Sub(holder.Created)
 		hold.CreatedWith = !holder.Created.IsZero() && age >= -madeBeforeVM && age <= madeAfterVM
 	}
 	if held.lun != nil {
-		hold.Slot = fmt.Sprintf("lun%d", *held.lun)
 		vouched := !target.State.Exists() || tagRules().Evidence(m.Owner, target.Tags).OwnerTags
 		hold.NameFits = o.convention.fitsSlot(m.Name, held.id, *held.lun, hold.CreatedWith, vouched)
 	}

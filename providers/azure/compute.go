@@ -102,6 +102,7 @@ func diskRecord(id resourceID, disk armcompute.Disk) record {
 	properties := facts.Value(disk.Properties)
 	r := newRecord(id, disk.Name, disk.Tags, facts.Value(properties.ProvisioningState))
 	r.UID, r.Created = facts.Value(properties.UniqueID), facts.Value(properties.TimeCreated)
+	r.SizeGiB = int64(facts.Value(properties.DiskSizeGB))
 	r.Evidence.CopyOf = copyOf(facts.Value(properties.CreationData))
 	r.addHolder(disk.ManagedBy)
 	for _, holder := range disk.ManagedByExtended {

@@ -20,9 +20,7 @@ func (p *Provider) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sig
 }
 
 func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
-	owner, convention := q.Owner, conventionOf(q.Owner.Convention)
-	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, q.Skips)
-	records, err := facts.ListEach(kinds, func(kind graph.Kind) ([]record, error) { return p.list(ctx, kind) })
+	records, err := p.listGroup(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -30,9 +28,18 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 	if err != nil {
 		return nil, err
 	}
-	var sightings []cleanup.Sighting
+	return p.sightingsAmong(q.Owner, records, elsewhere), nil
+}
+
+func (p *Provider) listGroup(ctx context.Context, q cleanup.ListQuery) ([]record, error) {
+	kinds := slices.DeleteFunc([]graph.Kind{graph.VM, graph.Disk, graph.NIC, graph.IP}, q.Skips)
+	return facts.ListEach(kinds, func(kind graph.Kind) ([]record, error) { return p.list(ctx, kind) })
+}
+
+func (p *Provider) sightingsAmong(owner cleanup.Owner, records, elsewhere []record) (sightings []cleanup.Sighting) {
+	convention := conventionOf(owner.Convention)
 	hasRoles := slices.ContainsFunc(records, func(r record) bool { return hasCAPZRole(r) && r.evidence(owner).OwnerTags })
-	for _, r := range append(records, elsewhere...) {
+	for _, r := range slices.Concat(records, elsewhere) {
 		e := r.evidence(owner)
 		if _, marked := tagRules().Get(r.Tags, cleanup.TagMachine); !e.OwnerTags && !marked {
 			continue
@@ -52,16 +59,21 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 		if r.Kind == graph.VM {
 			r.ProviderID = p.providerID(owner.Convention, r.Name, r.location)
 		}
-		for _, text := range r.heldBy {
-			holder := outside(text).Ref
-			if id, _, ok := cutID(text); ok {
-				holder = id.ref()
-			}
-			facts.Hold(&r.Resource, graph.Hold{Holder: holder})
-		}
-		sightings = append(sightings, cleanup.Sighting{Resource: r.Resource, Names: names})
+		sightings = append(sightings, cleanup.Sighting{Resource: r.withHolds(), Names: names})
 	}
-	return sightings, nil
+	return sightings
+}
+
+// withHolds returns the resource with the holders that it names.
+func (r record) withHolds() graph.Resource {
+	for _, text := range r.heldBy {
+		holder := outside(text).Ref
+		if id, _, ok := cutID(text); ok {
+			holder = id.ref()
+		}
+		facts.Hold(&r.Resource, graph.Hold{Holder: holder})
+	}
+	return r.Resource
 }
 
 // markedElsewhere finds what a teardown marked in other resource groups, if the subscription may be searched.

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/machinegraph/machinegraph/graph"
@@ -38,6 +39,14 @@ type link struct {
 	byNameOnly bool
 	// lun is nil but for a data disk.
 	lun *int32
+}
+
+// slot is empty but for a data disk.
+func (l link) slot() string {
+	if l.lun == nil {
+		return ""
+	}
+	return fmt.Sprintf("lun%d", *l.lun)
 }
 
 func newRecord(id resourceID, name *string, tags map[string]*string, provisioningState string) record {

@@ -55,6 +55,7 @@ func listAll[Client, T any](ctx context.Context, p *Provider,
 			return nil, classifyRead(err, about...)
 		}
 		all = append(all, item)
+		facts.NoteListed(ctx, 1)
 	}
 	return all, nil
 }

@@ -19,14 +19,18 @@ func (p *Provider) List(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sig
 }
 
 func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanup.Sighting, error) {
-	owner, convention := q.Owner, conventionOf(q.Owner.Convention)
+	records, err := p.listZone(ctx, q)
+	return p.sightingsAmong(q.Owner, records), err
+}
+
+func (p *Provider) listZone(ctx context.Context, q cleanup.ListQuery) ([]record, error) {
 	places := slices.DeleteFunc(slices.Concat([]resourceID{p.inZone(instances, "")}, p.withName(graph.Disk, ""), p.withName(graph.IP, "")),
 		func(in resourceID) bool { return q.Skips(in.kind()) })
-	records, err := facts.ListEach(places, func(in resourceID) ([]record, error) { return p.list(ctx, in, "") })
-	if err != nil {
-		return nil, err
-	}
-	var sightings []cleanup.Sighting
+	return facts.ListEach(places, func(in resourceID) ([]record, error) { return p.list(ctx, in, "") })
+}
+
+func (p *Provider) sightingsAmong(owner cleanup.Owner, records []record) (sightings []cleanup.Sighting) {
+	convention := conventionOf(owner.Convention)
 	for _, r := range records {
 		r.Evidence = r.evidence(owner)
 		if !r.Evidence.OwnerTags && r.Tags[cleanup.TagMachine] == "" || len(r.replicaZones) > 0 && !slices.Contains(r.replicaZones, p.zone) {
@@ -35,16 +39,21 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 		if r.Kind == graph.VM {
 			r.ProviderID = convention.providerID(r.id)
 		}
-		for _, link := range r.users {
-			holder := graph.Ref{Kind: "resource", ID: link}
-			if id, ok := parseID(link); ok {
-				holder = id.ref()
-			}
-			facts.Hold(&r.Resource, graph.Hold{Holder: holder})
-		}
-		sightings = append(sightings, cleanup.Sighting{Resource: r.Resource, Names: convention.machineNames(r)})
+		sightings = append(sightings, cleanup.Sighting{Resource: r.withHolds(), Names: convention.machineNames(r)})
 	}
-	return sightings, nil
+	return sightings
+}
+
+// withHolds returns the resource with the users that it names.
+func (r record) withHolds() graph.Resource {
+	for _, link := range r.users {
+		holder := graph.Ref{Kind: "resource", ID: link}
+		if id, ok := parseID(link); ok {
+			holder = id.ref()
+		}
+		facts.Hold(&r.Resource, graph.Hold{Holder: holder})
+	}
+	return r.Resource
 }
 
 // Identify implements [cleanup.Lister].

@@ -71,7 +71,7 @@ func placeholder(id resourceID, state graph.State) record {
 
 func diskRecord(in resourceID, disk *computepb.Disk) record {
 	r := newRecord(in, disk)
-	r.users, r.lastAttach = disk.GetUsers(), parseTime(disk.GetLastAttachTimestamp())
+	r.users, r.lastAttach, r.SizeGiB = disk.GetUsers(), parseTime(disk.GetLastAttachTimestamp()), disk.GetSizeGb()
 	r.Evidence.CopyOf = cmp.Or(disk.GetSourceSnapshot(), disk.GetSourceInstantSnapshot(), disk.GetSourceDisk())
 	r.fromImage = disk.GetSourceImage() != "" && r.Evidence.CopyOf == ""
 	r.replicaZones = facts.Map(disk.GetReplicaZones(), path.Base)

@@ -19,6 +19,7 @@ type volume struct {
 	Project                       string    `json:"os-vol-tenant-attr:tenant_id"`
 	Created                       timestamp `json:"created_at"`
 	Metadata                      map[string]string
+	Size                          int64
 	Snapshot                      string `json:"snapshot_id"`
 	Source                        string `json:"source_volid"`
 	Attachments                   []struct {
@@ -42,6 +43,7 @@ const attachmentsVersion = "3.27"
 func (v volume) record() record {
 	r := newRecord(graph.Disk, v.ID, v.Name, v.Created)
 	r.project, r.description, r.CloudState, r.Tags = v.Project, v.Description, v.Status, v.Metadata
+	r.SizeGiB = v.Size
 	// A restore copies a backup's name and metadata, and adds this key.
 	r.Evidence.CopyOf = cmp.Or(v.Snapshot, v.Source, v.Metadata["src_backup_id"])
 	r.Evidence.PersistentVolume = facts.NamedAsVolume(v.Name)

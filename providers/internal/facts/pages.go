@@ -50,6 +50,7 @@ func Pages[Item any](ctx context.Context, read func(token string) (items []Item,
 		if err != nil {
 			return nil, err
 		}
+		NoteListed(ctx, len(items))
 		// A page may be empty and still have a successor.
 		if all, token = append(all, items...), next; token == "" {
 			return all, nil
