@@ -84,6 +84,9 @@ func (c *cloud) endpoint(r *kernel.Request) (endpoint, bool) {
 			verb: cloudsim.Read, action: "Microsoft.Resources/subscriptions/resourceGroups/read", serve: c.getGroup,
 		}, r.Method == http.MethodGet || r.Method == http.MethodHead
 	}
+	if e, ok := c.permissionsEndpoint(r, segments); ok {
+		return e, true
+	}
 	if e, ok := c.balancerEndpoint(r, segments); ok {
 		return e, true
 	}

@@ -82,6 +82,9 @@ func parsePath(urlPath string) (at ref, shape string) {
 
 // Route implements kernel.Protocol.
 func (c *cloud) Route(raw *kernel.Request) (kernel.Route, error) {
+	if route, ok, err := c.routePermissions(raw); ok {
+		return route, err
+	}
 	at, shape := parsePath(raw.URL.Path)
 	m, known := c.methods[raw.Method+" "+shape]
 	if !known {

@@ -29,6 +29,12 @@ func (f front) Inject(faults ...cloudsim.Fault) (remove func()) {
 	}
 }
 
+// Denies reports whether the faults would deny a call for want of this permission. It serves a cloud's permission query.
+func (k *Kernel) Denies(permission string) bool {
+	sum, _ := k.effects(cloudsim.Call{Time: k.now, Operation: permission})
+	return sum.Refuse != nil && sum.Refuse.Cause == cloudsim.CauseDenied
+}
+
 // effects merges the faults that match a call.
 func (k *Kernel) effects(call cloudsim.Call) (sum cloudsim.Fault, matched bool) {
 	for _, fault := range k.faults {
