@@ -21,16 +21,16 @@ func (p *Provider) sightings(ctx context.Context, q cleanup.ListQuery) ([]cleanu
 	if err != nil {
 		return nil, err
 	}
-	return p.sightingsAmong(ctx, q.Owner, records)
+	return p.sightingsAmong(ctx, q, records)
 }
 
-func (p *Provider) sightingsAmong(ctx context.Context, owner cleanup.Owner, records []record) ([]cleanup.Sighting, error) {
-	records, err := p.withHiddenServers(ctx, owner, records)
+func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, records []record) ([]cleanup.Sighting, error) {
+	records, err := p.withHiddenServers(ctx, q.Owner, records)
 	if err != nil {
 		return nil, err
 	}
-	convention := conventionOf(owner.Convention)
-	resources := facts.Map(records, func(r record) graph.Resource { return p.described(owner, r) })
+	convention := conventionOf(q.Owner.Convention)
+	resources := facts.Map(records, func(r record) graph.Resource { return p.described(q.Owner, r) })
 	hangTrunks(records, resources)
 	if convention.portsVouch() {
 		vouchInListing(q, records, resources)

@@ -51,7 +51,7 @@ func (p *Provider) Survey(ctx context.Context, skip []graph.Kind) (cleanup.Surve
 			return CAPIOwner(c.Name, "")
 		},
 		Sightings: func(owner cleanup.Owner, members []record) ([]cleanup.Sighting, error) {
-			return p.sightingsAmong(ctx, owner, members)
+			return p.sightingsAmong(ctx, cleanup.ListQuery{Owner: owner}, members)
 		},
 	})
 }
