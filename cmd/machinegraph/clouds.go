@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/doctor"
 	"github.com/machinegraph/machinegraph/graph"
 )
 
@@ -20,6 +21,10 @@ type cloudEntry struct {
 	flags       []scopeFlag
 	// connect gets a place that has passed its check.
 	connect func(context.Context, *place) (cleanup.Provider, error)
+	// examine finds out what the credentials may do there, and changes nothing.
+	examine func(context.Context, *place) (doctor.Report, error)
+	// saveVolume returns the cloud's own command that switches a volume's cascade off.
+	saveVolume func(p *place, vm, volume graph.Resource, slot string) []string
 
 	mcmOwner  func(cluster string) cleanup.Owner
 	capiOwner func(cluster, namespace string) cleanup.Owner

@@ -46,6 +46,7 @@ type request struct {
 	providerID                    string
 	expect, keep, without         []string
 	allInstances, nothingRetained bool
+	leftoversOnly, mustExist      bool
 
 	force                             string
 	liftProtection, trustCascade, yes bool
@@ -55,13 +56,19 @@ type request struct {
 }
 
 func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs ...string) {
-	r.placeFlags(cmd)
+	r.readFlags(cmd, timeout, outputs...)
 	flags := cmd.Flags()
 	choiceFlag(cmd, &r.convention, "convention", "", "whose names and tags the machines have", "mcm", "capi")
 	flags.StringVar(&r.cluster, "cluster", "", "the cluster's name, with --convention")
 	flags.StringArrayVar(&r.clusterAliases, "cluster-alias", nil, "another `NAME` of the cluster, as an EKS cluster has, with --convention")
 	flags.StringVar(&r.namespace, "namespace", "default", "the cluster's namespace, for Cluster API on AWS and OpenStack")
 	flags.StringArrayVar(&r.ownerTags, "owner-tag", nil, "a tag `K=V` that the owner's resources bear, instead of --convention; K= matches any value")
+}
+
+// readFlags are those of every command that reads a place.
+func (r *request) readFlags(cmd *cobra.Command, timeout time.Duration, outputs ...string) {
+	r.placeFlags(cmd)
+	flags := cmd.Flags()
 	flags.StringArrayVar(&r.without, "without", nil, "a `KIND` to make no call about: "+inWords(optionalKinds(), "or"))
 	flags.DurationVar(&r.timeout, "timeout", timeout, "how long to go on")
 	flags.Float64Var(&r.rateShare, "rate-share", 0.5, "how much of the cloud's usual rate limits to use")
@@ -80,7 +87,13 @@ func (r *request) machineFlags(cmd *cobra.Command) {
 	flags.StringVar(&r.providerID, "provider-id", "", "the machine's provider `ID`; on AWS and OpenStack it narrows the work to that instance")
 	flags.BoolVar(&r.allInstances, "all-instances", false, "with --provider-id, take the machine's other instances too")
 	flags.StringArrayVar(&r.expect, "expect", nil, "a resource `KIND:NAME` that the machine's spec implies")
+	flags.BoolVar(&r.leftoversOnly, "leftovers-only", false, "leave the machine alone if it has a VM")
+	r.mustExistFlag(cmd)
 	flags.DurationVar(&r.settle, "settle", 0, "wait this long for a VM whose create may just have been sent")
+}
+
+func (r *request) mustExistFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.mustExist, "must-exist", false, "exit with 1 if nothing is found")
 }
 
 func (r *request) policyFlags(cmd *cobra.Command) {
@@ -95,7 +108,7 @@ func (r *request) owner() (cleanup.Owner, error) {
 	case byConvention && len(r.ownerTags) > 0:
 		return cleanup.Owner{}, usage("give --convention and --cluster, or --owner-tag, but not both")
 	case len(r.ownerTags) == 0 && (r.convention == "" || r.cluster == ""):
-		return cleanup.Owner{}, usage("say whose machines these are: --convention and --cluster, or --owner-tag")
+		return cleanup.Owner{}, usage("say whose machines these are: --convention and --cluster, or --owner-tag; audit finds the clusters")
 	case byConvention:
 		owner := r.conventionOwner(r.cluster)
 		for _, alias := range r.clusterAliases {
@@ -164,6 +177,7 @@ func (r *request) options() ([]cleanup.Option, error) {
 	add(r.force != "", cleanup.WithForce(cleanup.ForcePolicy(r.force)))
 	add(r.liftProtection, cleanup.WithLiftProtection())
 	add(r.trustCascade, cleanup.WithTrustCascade())
+	add(r.leftoversOnly, cleanup.WithLeftoversOnly())
 	add(r.settle != 0, cleanup.WithSettle(r.settle))
 	for _, kind := range r.without {
 		if !slices.Contains(optionalKinds(), kind) {
@@ -195,15 +209,6 @@ func (r *request) open(ctx context.Context) (session, error) {
 	}
 	engine, err := cleanup.New(provider, options...)
 	return session{engine, provider}, err
-}
-
-func (r *request) openFor(ctx context.Context, name string) (session, cleanup.Machine, error) {
-	m, err := r.machine(name)
-	if err != nil {
-		return session{}, m, err
-	}
-	s, err := r.open(ctx)
-	return s, m, err
 }
 
 // watched runs f on a view of the engine that shows its progress.

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +26,8 @@ func listCommand() *cobra.Command {
 		Args:    noArguments, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return r.list(cmd.Context()) },
 	}
-	r.ownerFlags(cmd, 10*time.Minute, "text", "json")
+	r.ownerFlags(cmd, listTimeout, "text", "json")
+	r.mustExistFlag(cmd)
 	return cmd
 }
 
@@ -43,15 +44,19 @@ func (r *request) list(ctx context.Context) error {
 	defer cancel()
 	listings, err := s.List(ctx, owner)
 	if err != nil {
-		return err
+		return r.explainPlace(ctx, s, err)
+	}
+	var absent error
+	if len(listings) == 0 {
+		absent = r.explainNothing(ctx, s, "")
 	}
 	if r.output == "text" {
 		printer(os.Stdout).Listings(listings)
-		return nil
+		return absent
 	}
 	doc := saved.List{Header: saved.Header{Version: saved.Version, Type: "list"}, Machines: []saved.Listing{}}
 	for _, l := range listings {
 		doc.Machines = append(doc.Machines, saved.OfListing(l))
 	}
-	return saved.Write(os.Stdout, doc)
+	return cmp.Or(saved.Write(os.Stdout, doc), absent)
 }

@@ -76,13 +76,13 @@ func rootCommand() *cobra.Command {
 		Short: "See why a cloud machine is stuck, and clear it",
 		Long: "See why a machine on " + inWords(cloudTitles(anyCloud), "or") + " is stuck, and delete it with its NICs, disks and addresses.\n\n" +
 			"Exit status: 0 done, 1 error, 2 usage, 3 still pending, 4 blocked.",
-		Example: "  machinegraph demo\n  machinegraph inspect worker-1 " + exampleFlags,
+		Example: "  machinegraph demo\n  machinegraph audit --cloud aws --region eu-west-1\n  machinegraph inspect " + exampleID,
 		Version: version(),
 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(inspectCommand(), planCommand(), teardownCommand(), listCommand(), sweepCommand(), simCommand(), demoCommand())
+	root.AddCommand(auditCommand(), doctorCommand(), inspectCommand(), planCommand(), teardownCommand(), listCommand(), sweepCommand(), simCommand(), demoCommand())
 	return root
 }
 

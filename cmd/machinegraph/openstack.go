@@ -21,6 +21,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/cloudsim/openstacksim"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/doctor"
 	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/compat"
 	"github.com/machinegraph/machinegraph/internal/parallel"
@@ -31,8 +32,8 @@ import (
 func openstackCloud() cloudEntry {
 	return cloudEntry{
 		name: "openstack", title: "OpenStack",
-		flags:    []scopeFlag{{"os-cloud", []string{"OS_CLOUD"}, ""}, {"region", []string{"OS_REGION_NAME"}, ""}},
-		connect:  connectOpenStack,
+		flags:   []scopeFlag{{"os-cloud", []string{"OS_CLOUD"}, ""}, {"region", []string{"OS_REGION_NAME"}, ""}},
+		connect: connectOpenStack, examine: examineOpenStack, saveVolume: saveOpenStackVolume,
 		mcmOwner: openstack.MCMOwner, capiOwner: openstack.CAPIOwner,
 		namespaces: true, softDeletes: true, ownKinds: []graph.Kind{openstack.Trunk},
 		simulator: simulator{openstackscenarios.All, "whole-machine", openstackscenarios.Cluster},
@@ -50,6 +51,24 @@ func connectOpenStack(ctx context.Context, p *place) (cleanup.Provider, error) {
 	}
 	settings.SkipSoftDelete = p.skipSoftDelete
 	return openstack.New(settings)
+}
+
+func examineOpenStack(ctx context.Context, p *place) (doctor.Report, error) {
+	provider, err := connectOpenStack(ctx, p)
+	if err != nil {
+		return doctor.Report{}, err
+	}
+	return doctor.OpenStack(ctx, provider)
+}
+
+func saveOpenStackVolume(p *place, vm, volume graph.Resource, _ string) []string {
+	command := []string{"openstack", "--os-compute-api-version", "2.85"}
+	for _, flag := range [][2]string{{"os-cloud", "--os-cloud"}, {"region", "--os-region-name"}} {
+		if value := *p.scope[flag[0]]; value != "" {
+			command = append(command, flag[1], value)
+		}
+	}
+	return append(command, "server", "volume", "set", "--preserve-on-termination", vm.ID, volume.ID)
 }
 
 // simulatedOpenStack has no catalog to ask, and so takes the services to be where the simulator has them.

@@ -17,13 +17,13 @@ func planCommand() *cobra.Command {
 	var r request
 	var from string
 	cmd := &cobra.Command{
-		Use:   "plan NAME | --from FILE",
+		Use:   "plan NAME|ID | --from FILE",
 		Short: "Show what would go, in what order, and what would stay",
 		Example: "  machinegraph plan worker-1 " + exampleFlags +
 			"\n  machinegraph inspect worker-1 ... --output json > stuck.json; machinegraph plan --from stuck.json",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			inspection, err := r.inspectionToPlan(cmd, args, from)
+			inspection, absent, err := r.inspectionToPlan(cmd, args, from)
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func planCommand() *cobra.Command {
 			if len(plan.Blocked) > 0 {
 				return statusBlocked
 			}
-			return nil
+			return absent
 		},
 	}
 	r.ownerFlags(cmd, readTimeout, "text", "json", "dot", "mermaid")
@@ -50,18 +50,22 @@ func planCommand() *cobra.Command {
 }
 
 // inspectionToPlan reads the cloud once, so that a plan and its picture agree.
-func (r *request) inspectionToPlan(cmd *cobra.Command, args []string, from string) (saved.Inspection, error) {
+func (r *request) inspectionToPlan(cmd *cobra.Command, args []string, from string) (_ saved.Inspection, absent, err error) {
 	if from == "" {
 		if err := oneName(cmd, args); err != nil {
-			return saved.Inspection{}, err
+			return saved.Inspection{}, nil, err
 		}
-		inspection, scope, err := r.inspect(cmd.Context(), args[0])
+		inspection, scope, absent, err := r.inspect(cmd.Context(), args[0])
 		if err != nil && unreadable(inspection) {
-			return saved.Inspection{}, err
+			return saved.Inspection{}, nil, err
 		}
-		return saved.OfInspection(inspection, scope), nil
+		return saved.OfInspection(inspection, scope), absent, nil
 	}
+	inspection, err := r.savedInspection(cmd, args, from)
+	return inspection, nil, err
+}
 
+func (r *request) savedInspection(cmd *cobra.Command, args []string, from string) (saved.Inspection, error) {
 	var misplaced error
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if !slices.Contains([]string{"from", "output", "keep", "nothing-retained", "force", "lift-protection", "trust-cascade"}, f.Name) {

@@ -57,7 +57,7 @@ func TestEachFormInEachEncoding(t *testing.T) {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		for _, saved := range []string{
 			text, crlf, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + crlf,
-			utf16Of(binary.LittleEndian, "\ufeff"+crlf), utf16Of(binary.BigEndian, "\ufeff"+text), utf16Of(binary.LittleEndian, text),
+			utf16Of(binary.LittleEndian, "\ufeff"+crlf), utf16Of(binary.BigEndian, "\ufeff"+text),
 		} {
 			if got, err := livelist.Read(strings.NewReader(saved), "prod"); err != nil || fmt.Sprint(got) != want {
 				t.Errorf("%q gives %v, %v; want %s", saved, got, err, want)
@@ -83,17 +83,22 @@ func TestRefusals(t *testing.T) {
 		"node/m-1\n":                                `line 1: the kind is "node"`,
 		"default/m-1\n":                             `line 1: the kind is "default"`,
 		"m-1\n\xff\n":                               "line 2 is neither UTF-8",
-		"\xff\xfem\x00-":                            "middle of a character",
-		`["m-1"]`:                                   "line 1: the JSON that begins here has a value of type array",
+		"\xff\xfem\x00-":                            "line 1: \"m\ufffd\" is not",
+		utf16Of(binary.LittleEndian, "m-1\n"):       "with a byte order mark",
+		`["m-1"]`:                                   "line 1: the JSON has a value of type array",
 		"{\n\"items\": [\n{\"kind\"":                "line 3: the JSON is cut off",
 		"{\n\"kind\": List}":                        "line 2: invalid character",
 		`{"kind": "List"}`:                          "do not fit together",
-		`{"kind": "List", "items": [{"kind": "MachineSet", "metadata": {"name": "m"}}]}`: "line 1: the kind is",
-		"{\"kind\": \"List\", \"items\": [\n{\"kind\": \"Machine\"}]}":                   "line 2: \"\" is not",
-		`{"kind": "List", "items": [], "metadata": {"continue": "x"}}`:                   "only one page",
-		"apiVersion: v1\nitems:\n- kind: Machine\n  metadata: {name: m-1}\n":             "is it cut off",
-		"kind: List\nitems:\n- kind: Machine\n  metadata: {name: m-1}\n- kind: Node\n":   "line 5: the kind is",
-		"kind: List\nitems: []\nitems: []\n":                                             "line 3: ",
+		`{"kind": "List", "items": [{"kind": "MachineSet", "metadata": {"name": "m"}}]}`:             "line 1: the kind is",
+		"{\"kind\": \"List\", \"items\": [\n{\"kind\": \"Machine\"}]}":                               "line 2: \"\" is not",
+		`{"kind": "List", "items": [], "metadata": {"continue": "x"}}`:                               "only one page",
+		"apiVersion: v1\nitems:\n- kind: Machine\n  metadata: {name: m-1}\n":                         "is it cut off",
+		"kind: List\nitems:\n- kind: Machine\n  metadata: {name: m-1}\n- kind: Node\n":               "line 5: the kind is",
+		"{\"kind\": \"List\", \"items\": [\n{\"kind\": \"Machine\",\n\"metadata\": {\"name\": 7}}]}": "line 3: ",
+		"{\"kind\": \"List\",\n\"items\": [\n\n\"m-1\"]}":                                            "line 4: ",
+		"{\"kind\": \"List\",\n\"items\": {}}":                                                       "line 2: ",
+		"{\"kind\": \"List\", \"items\": []}\n\n\n{\"kind\": \"List\",\n,\n\n}":                      "line 5: invalid character",
+		"kind: List\nitems: []\nitems: []\n":                                                         "line 3: ",
 	} {
 		if got, err := livelist.Read(strings.NewReader(text), "prod"); err == nil || got != nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, %v; want %q", text, got, err, want)

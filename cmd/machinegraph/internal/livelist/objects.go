@@ -2,7 +2,6 @@ package livelist
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/machinegraph/machinegraph/cleanup"
-	"github.com/machinegraph/machinegraph/internal/compat"
 )
 
 // object is a Machine, an InfraMachine, or a list of them.
@@ -29,52 +27,17 @@ type object struct {
 	} `json:"spec" yaml:"spec"`
 	Items []object `json:"items" yaml:"items"`
 
-	// line gives where it begins in a document, for messages.
-	line func(document string) int
+	// line gives where it begins, for messages.
+	line func() int
 }
 
-// fields is an object with no methods, for them to decode into.
+// fields is an object with no methods, for YAML to decode into.
 type fields object
-
-func (o *object) UnmarshalJSON(data []byte) error {
-	start := string(data[:min(len(data), 4096)])
-	o.line = func(document string) int { return lineAt(document, strings.Index(document, start)) }
-	return json.Unmarshal(data, (*fields)(o))
-}
 
 func (o *object) UnmarshalYAML(node *yaml.Node) error {
 	line := node.Line
-	o.line = func(string) int { return line }
+	o.line = func() int { return line }
 	return node.Decode((*fields)(o))
-}
-
-func lineAt(text string, offset int) int {
-	return 1 + strings.Count(text[:min(max(offset, 0), len(text))], "\n")
-}
-
-func readJSON(text string) (lives []cleanup.Live, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	for {
-		var o object
-		err := decoder.Decode(&o)
-		syntax, isSyntax := compat.AsType[*json.SyntaxError](err)
-		switch mismatch, isMismatch := compat.AsType[*json.UnmarshalTypeError](err); {
-		case errors.Is(err, io.EOF):
-			if err := checkKeys(text); err != nil {
-				return nil, err
-			}
-			return lives, nil
-		case isSyntax:
-			return nil, fmt.Errorf("line %d: %w", lineAt(text, int(syntax.Offset)), err)
-		case isMismatch:
-			return nil, fmt.Errorf("line %d: the JSON that begins here has a value of type %s where kubectl writes none", o.line(text), mismatch.Value)
-		case err != nil:
-			return nil, fmt.Errorf("line %d: the JSON is cut off", lineAt(text, len(text)))
-		}
-		if lives, err = o.appendTo(lives, "", text); err != nil {
-			return nil, err
-		}
-	}
 }
 
 func readYAML(text string) (lives []cleanup.Live, err error) {
@@ -91,14 +54,14 @@ func readYAML(text string) (lives []cleanup.Live, err error) {
 		if o == nil {
 			continue
 		}
-		if lives, err = o.appendTo(lives, "", text); err != nil {
+		if lives, err = o.appendTo(lives, ""); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // appendTo takes the kind of a typed list's items from the list, as the API server leaves it out.
-func (o object) appendTo(lives []cleanup.Live, implied, document string) ([]cleanup.Live, error) {
+func (o object) appendTo(lives []cleanup.Live, implied string) ([]cleanup.Live, error) {
 	o.Kind = cmp.Or(o.Kind, implied)
 	itemKind, isList := strings.CutSuffix(o.Kind, "List")
 	var entry cleanup.Live
@@ -108,10 +71,10 @@ func (o object) appendTo(lives []cleanup.Live, implied, document string) ([]clea
 		lives = append(lives, entry)
 	}
 	if err != nil && o.line != nil {
-		err = fmt.Errorf("line %d: %w", o.line(document), err)
+		err = fmt.Errorf("line %d: %w", o.line(), err)
 	}
 	for i := 0; err == nil && i < len(o.Items); i++ {
-		lives, err = o.Items[i].appendTo(lives, itemKind, document)
+		lives, err = o.Items[i].appendTo(lives, itemKind)
 	}
 	return lives, err
 }

@@ -11,6 +11,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/audit"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/doctor"
 	"github.com/machinegraph/machinegraph/graph"
 )
 
@@ -101,9 +103,23 @@ type Sweep struct {
 	Spared  []cleanup.Item `json:"spared,omitempty"`
 }
 
+// Audit is the output of audit.
+type Audit struct {
+	Header
+	Time      time.Time       `json:"time"`
+	Resources int             `json:"resources"`
+	Clusters  []audit.Cluster `json:"clusters"`
+}
+
+// Doctor is the output of doctor.
+type Doctor struct {
+	Header
+	doctor.Report
+}
+
 // Document is any of the command's outputs.
 type Document interface {
-	Inspection | Plan | Result | List | Sweep
+	Inspection | Plan | Result | List | Sweep | Audit | Doctor
 }
 
 // Write escapes every character that does not print, as JSON leaves some that a terminal acts on.

@@ -2,6 +2,7 @@ package show
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -58,6 +59,8 @@ func PlanCaptions(plan cleanup.Plan) map[graph.Ref]string {
 // Result writes how a teardown ended.
 func (p Printer) Result(name string, result cleanup.Result) {
 	switch {
+	case result.Done && slices.ContainsFunc(result.Kept, func(i cleanup.Item) bool { return i.Reason == cleanup.KeptHasVM }):
+		p.Line(Yellow, "%s: left alone, as it has a VM.", name)
 	case result.Done:
 		p.Line(Green, "%s: done. Everything of its own was read to be gone.", name)
 	case len(result.Blocked) > 0:

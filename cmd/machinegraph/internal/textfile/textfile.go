@@ -2,19 +2,19 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const byteOrderMark = "\ufeff"
 
-// Read returns up to limit bytes of UTF-8 or UTF-16 as UTF-8, with no byte order marks and \n for each line end.
+// Read returns up to limit bytes of UTF-8, or of UTF-16 with a byte order mark, as UTF-8. It has no
+// byte order marks and \n for each line end.
 func Read(r io.Reader, limit int) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
@@ -23,28 +23,14 @@ func Read(r io.Reader, limit int) (string, error) {
 	if len(data) > limit {
 		return "", fmt.Errorf("it is larger than %d MiB", limit>>20)
 	}
-	return decode(data)
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return "", err
+	}
+	return checkLines(text)
 }
 
-func decode(data []byte) (string, error) {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), len(data) > 1 && data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), len(data) > 1 && data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	}
-	text := string(data)
-	if order != nil {
-		if len(data)%2 != 0 {
-			return "", errors.New("it is UTF-16, and ends in the middle of a character")
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
-	}
+func checkLines(text string) (string, error) {
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 	for i, line := range lines {
 		// Files that were joined have a mark where each begins.
@@ -53,7 +39,7 @@ func decode(data []byte) (string, error) {
 		}
 		content, _, _ := strings.Cut(line, "#")
 		if strings.ContainsRune(line, 0) || !utf8.ValidString(content) {
-			return "", fmt.Errorf("line %d is neither UTF-8 nor UTF-16", i+1)
+			return "", fmt.Errorf("line %d is neither UTF-8 nor UTF-16 with a byte order mark; save the file as UTF-8", i+1)
 		}
 	}
 	return strings.Join(lines, "\n"), nil
