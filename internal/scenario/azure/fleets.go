@@ -15,6 +15,18 @@ import (
 func fleets() []scenario.Scenario {
 	secondName := func(vm *azuresim.VM) { vm.Tags = with(vm.Tags, "kubernetes.io-cluster-former", "1") }
 	return []scenario.Scenario{
+		story("leaky-cluster",
+			"For the tutorial: m1 has left a NIC and a disk, m2 would take a persistent volume with it, and m3 is healthy.",
+			func(w *world) {
+				w.Made(w.AddNIC(azuresim.NIC{Name: "m1-nic", Tags: mcmTags(), Age: 40 * day}))
+				w.Made(w.AddDisk(azuresim.Disk{Name: "m1-os-disk", Tags: mcmTags(), Age: 40 * day, FromImage: true}))
+				w.Made(w.AddDisk(azuresim.Disk{Name: "pvc-1", Tags: csiTags(), Age: 90 * day}))
+				w.mcmVM("m2", true, func(vm *azuresim.VM) {
+					vm.DataDisks = []azuresim.VMDisk{{Name: "pvc-1", Attach: true, Cascade: true}}
+				})
+				w.mcmVM("m3", true)
+				w.End = scenario.End{Left: append(mcmParts("m3"), "vm/m2", "nic/m2-nic", "disk/m2-os-disk", "disk/pvc-1")}
+			}),
 		story("restored-disk-bears-the-machine-mark", "The backup was made after a teardown had marked the disk.", func(w *world) {
 			w.mcmVM("m1", false, func(vm *azuresim.VM) {
 				vm.DataDisks = append(vm.DataDisks, azuresim.VMDisk{Name: "scratch", LUN: 1, Cascade: true})
