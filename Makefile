@@ -11,6 +11,10 @@ ENVTEST_DIR := $(abspath .tools/envtest)
 ENVTEST := $(ENVTEST_DIR)/installed-$(KUBE_APISERVER_VERSION)-$(ETCD_VERSION)-$(ENVTEST_BUNDLE_VERSION)
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := .tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
+GOVULNCHECK_VERSION := v1.11.0
+GOVULNCHECK := .tools/govulncheck-$(GOVULNCHECK_VERSION)/govulncheck
 GREMLINS_VERSION := v0.6.0
 GREMLINS := .tools/gremlins-$(GREMLINS_VERSION)/gremlins
 
@@ -27,7 +31,7 @@ IMPORTERS := internal/importers
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test test-drivers test-importers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check apidiff dist
+.PHONY: test test-drivers test-importers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check vulncheck apidiff dist
 
 # The tests of the command and the controllers mostly wait, so more run at once than there are cores.
 TOGETHER := -p 4 -parallel 6
@@ -117,8 +121,13 @@ test-moto: $(MOTO)
 test-openstack:
 	GOWORK=off scripts/openstack/test.sh $(call given,TESTFLAGS)
 
-## lint: golangci-lint on all code, tests too
-lint: $(GOLANGCI_LINT)
+## vulncheck: known vulnerabilities in the code that is called; it asks vuln.go.dev
+vulncheck: $(GOVULNCHECK)
+	$(GOVULNCHECK) $(addsuffix /...,$(abspath $(IMPORTABLE)))
+
+## lint: golangci-lint on all code, tests too, and actionlint on the workflow
+lint: $(GOLANGCI_LINT) $(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml
 	$(GOLANGCI_LINT) run $(MODULES)
 	for dir in $(DRIVERS) $(IMPORTERS); do (cd $$dir && GOWORK=off $(abspath $(GOLANGCI_LINT)) run ./...) || exit 1; done
 
@@ -151,6 +160,12 @@ dist:
 
 $(APIDIFF):
 	GOWORK=off GOBIN=$(abspath $(@D)) go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
+
+$(ACTIONLINT):
+	GOWORK=off GOBIN=$(abspath $(@D)) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)
+
+$(GOVULNCHECK):
+	GOWORK=off GOBIN=$(abspath $(@D)) go install golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION)
 
 $(GREMLINS):
 	GOWORK=off GOBIN=$(abspath $(@D)) go install github.com/go-gremlins/gremlins/cmd/gremlins@$(GREMLINS_VERSION)

@@ -67,7 +67,14 @@ func (c checker) check(page string, s snippets.Snippet) error {
 
 func (c checker) checkWith(imports, page string, s snippets.Snippet) error {
 	code := fmt.Sprintf("//line /%s:%d\n%s", page, s.Line, s.Code)
-	// A snippet is declarations, or else statements.
+	if strings.HasPrefix(s.Code, "package ") { // A whole file takes nothing as given.
+		file, err := parser.ParseFile(c.files, "", code, 0)
+		if err == nil {
+			_, err = (&types.Config{Importer: c.importer}).Check("snippet", c.files, []*ast.File{file}, nil)
+		}
+		return err
+	}
+	// Any other snippet is declarations, or else statements.
 	file, err := parser.ParseFile(c.files, "", imports+code, 0)
 	if err != nil {
 		if file, err = parser.ParseFile(c.files, "", imports+"func _() (_ error) {\n"+code+"return\n}", 0); err != nil {
@@ -109,7 +116,7 @@ func TestSnippetsCompile(t *testing.T) {
 		t.Error("no snippet was found")
 	}
 
-	for _, wrong := range []string{"engine.Stop(ctx, machine)", "engine.Step(machine)", "unknown()", "aws.Neither()", "if {", "func f() int {}"} {
+	for _, wrong := range []string{"engine.Stop(ctx, machine)", "engine.Step(machine)", "unknown()", "aws.Neither()", "if {", "func f() int {}", "package p; var _ = engine"} {
 		if found := snippets.In("text\n  ```go\n" + wrong + "\n  ```\n"); len(found) != 1 || c.check("wrong.md", found[0]) == nil {
 			t.Errorf("%s passes", wrong)
 		}
