@@ -35,16 +35,17 @@ func TestFromOutside(t *testing.T) {
 	}
 	// With the versions that the workspace selects, the build cache has the dependencies.
 	pins := checkout.run("go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}-require={{.Path}}@{{.Version}}{{end}}{{end}}",
-		"./providers/azure", "./adapters/capi", "./adapters/mcm")
+		"./providers/aws", "./adapters/capi", "./adapters/mcm")
 	outside.run("go", append([]string{"mod", "edit"}, slices.Compact(slices.Sorted(strings.FieldsSeq(pins)))...)...)
 
 	found := snippets.In(read(t, root+"/README.md"))
-	if len(found) == 0 || !strings.Contains(found[0].Code, "ClientOptions: options") {
-		t.Fatal("the README's first snippet must give ClientOptions: options, or it would call the real Azure")
+	if len(found) == 0 {
+		t.Fatal("the README has no code")
 	}
-	program := strings.Replace(read(t, "testdata/main.go"), "// SNIPPET", found[0].Code, 1)
-	must(t, os.WriteFile(filepath.Join(outside.dir, "main.go"), []byte(program), 0o600))
-	if got, want := outside.run("go", "run", "-mod=mod", "."), "left: [disk/worker-2-os-disk nic/worker-2-nic vm/worker-2]"; got != want {
+	must(t, os.Mkdir(filepath.Join(outside.dir, "driver"), 0o700))
+	must(t, os.WriteFile(filepath.Join(outside.dir, "driver", "driver.go"), []byte(found[0].Code), 0o600))
+	must(t, os.WriteFile(filepath.Join(outside.dir, "main.go"), []byte(read(t, "testdata/main.go")), 0o600))
+	if got, want := outside.run("go", "run", "-mod=mod", "."), "true [disk/worker-2 nic/worker-2 vm/worker-2]"; got != want {
 		t.Errorf("the README's snippet ends with %q, want %q", got, want)
 	}
 

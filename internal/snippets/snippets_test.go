@@ -92,19 +92,24 @@ func (c checker) checkWith(imports, page string, s snippets.Snippet) error {
 	return errors.Join(errs...)
 }
 
-func TestSnippetsCompile(t *testing.T) {
-	const root = "../../"
-	c, found := newChecker(t), 0
-	pages, err := fs.Glob(os.DirFS(root), "*.md")
+const root = "../../"
+
+func pages(t *testing.T) []string {
+	all, err := fs.Glob(os.DirFS(root), "*.md")
 	if err := errors.Join(err, fs.WalkDir(os.DirFS(root), "docs", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".md") {
-			pages = append(pages, path)
+			all = append(all, path)
 		}
 		return err
 	})); err != nil {
 		t.Fatal(err)
 	}
-	for _, page := range pages {
+	return all
+}
+
+func TestSnippetsCompile(t *testing.T) {
+	c, found := newChecker(t), 0
+	for _, page := range pages(t) {
 		for _, s := range snippets.In(read(t, root+page)) {
 			found++
 			if err := c.check(page, s); err != nil {

@@ -10,7 +10,7 @@ import (
 
 // The pages' tables are themselves held against the calls that the providers make.
 func TestItAsksAboutAllThatTheManualLists(t *testing.T) {
-	permission := regexp.MustCompile("`((?:ec2:|Microsoft\\.|compute\\.)[^`]+)`")
+	permission := regexp.MustCompile("`((?:ec2:|Microsoft\\.|compute\\.)[^`*]+)`")
 	for cloud, asked := range map[string][]Permission{"aws": awsPermissions(), "azure": azurePermissions(), "gcp": gcpPermissions()} {
 		page, err := os.ReadFile("../../../../docs/" + cloud + ".md")
 		if err != nil {
