@@ -31,13 +31,17 @@ IMPORTERS := internal/importers
 # Every module in go.work, as directory patterns.
 MODULES = $(shell go list -m -f '{{.Dir}}/...')
 
-.PHONY: test test-drivers test-importers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check vulncheck apidiff dist
+.PHONY: test test-race test-drivers test-importers bench-drivers test-floor test-recordings test-long envtest quick soak bench mutants mutate fuzz test-moto test-openstack test-real lint check vulncheck apidiff dist
 
 # The tests of the command and the controllers mostly wait, so more run at once than there are cores.
 TOGETHER := -p 4 -parallel 6
 
-## test: every package under the race detector, the controllers on a real API server too
-test: $(ENVTEST)
+## test: the quick tests of every package in the workspace; needs only Go
+test quick:
+	go test -short -timeout 30m $(TOGETHER) work
+
+## test-race: the same under the race detector, and the controllers on a real API server
+test-race: $(ENVTEST)
 	ENVTEST=1 go test -race -short -timeout 30m $(TOGETHER) work
 
 ## test-long: what -short leaves out, without the race detector, which slows it tenfold
@@ -66,10 +70,6 @@ test-recordings:
 
 ## envtest: kube-apiserver and etcd, for the tests of the two Kubernetes examples
 envtest: $(ENVTEST)
-
-## quick: needs only Go; no race detector, and no API server
-quick:
-	go test -short -timeout 30m $(TOGETHER) work
 
 ## soak: WORLDS generated worlds on each cloud, from the seed SEED on
 WORLDS ?= 1000
