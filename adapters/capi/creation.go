@@ -22,7 +22,8 @@ const (
 //
 // It clears what an earlier attempt left, and calls create as [cleanup.Engine.Create]
 // does. It creates nothing for an object that is paused, is being deleted, or has had
-// a VM. A create that answers [NotYet] is called again until the VM shows. Any other
+// a VM. A create that answers [NotYet] is called again until the VM shows, and
+// then no more: what must follow the VM is the caller's to do once this is Done. Any other
 // error of create is returned, with a valid outcome, so that the controller backs off.
 func (l *Lifecycle) Create(ctx context.Context, request Request, create cleanup.CreateFunc) (Outcome, error) {
 	return l.run(ctx, "Create", request, func(ctx context.Context, p *pass) (Outcome, error) {
@@ -32,19 +33,20 @@ func (l *Lifecycle) Create(ctx context.Context, request Request, create cleanup.
 		case !p.object.deleted.IsZero():
 			return Outcome{}, fmt.Errorf("%w: capi: the object %s is being deleted", cleanup.ErrBadInput, p.Object.GetName())
 		}
-		var delay time.Duration
+		var notYet error
 		creation, err := p.engine.Create(ctx, p.machine, func(ctx context.Context, attempt cleanup.Attempt) (string, error) {
 			id, err := create(ctx, attempt)
-			if delay = delayOf(err); delay > 0 {
-				return id, nil
+			if notYet = nil; delayOf(err) > 0 {
+				notYet, err = err, nil
 			}
 			return id, err
 		})
 		recorded := p.machine.ProviderID != ""
 		o, err := creationOutcome(ctx, recorded, creation, err)
-		if delay > 0 {
-			o.RetryAfter = delay
+		if notYet != nil { // CAPZ says so of a denied read too, and only its text shows that.
+			o.RetryAfter, o.note = delayOf(notYet), o.Message+": "+notYet.Error()
 		}
+		o.oneCall = recorded && o.Reason != ReasonVMGone
 		if !recorded {
 			o.ProviderID = creation.ProviderID
 		}

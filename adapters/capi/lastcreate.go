@@ -23,7 +23,7 @@ func (p *pass) dateLastCreate() (err error) {
 	}
 	m := &p.machine
 	// The time in managedFields moves with its manager's other writes, and a cache may strip it. So the VM's age counts too.
-	if m.ProviderID != "" {
+	if p.idCameLate = p.idCameLate || p.touched.IsZero() && !p.hadProviderID(); !p.idCameLate {
 		if !p.vmCreated.IsZero() {
 			m.LastCreate = earliest(m.LastCreate, p.vmCreated.Add(twinWindow))
 		}
@@ -31,6 +31,15 @@ func (p *pass) dateLastCreate() (err error) {
 	}
 	m.LastCreate = earliest(m.LastCreate, p.createsEnded())
 	return err
+}
+
+// hadProviderID reports whether the machine had its ID before its deletion. With none,
+// its driver may have gone on creating, however old the VM that was found since.
+func (p *pass) hadProviderID() bool {
+	if written := p.object.providerIDWritten; !written.IsZero() {
+		return written.Before(p.object.deleted)
+	}
+	return p.machine.ProviderID != "" && p.object.teardownBegan.IsZero()
 }
 
 // createsEnded is for any machine. A create can go on after the deletion timestamp, but not into the teardown.

@@ -32,6 +32,8 @@ type progress struct {
 	began, touched time.Time
 	// vmCreated is when the recorded VM was made, once a read has shown it.
 	vmCreated time.Time
+	// idCameLate is set if the first pass could not tell that the machine had a provider ID before its deletion.
+	idCameLate bool
 	// recovered is a provider ID that the caller has been given.
 	recovered string
 	// before and after count the steps that have finished, for the VM with the ID stepsFor.
@@ -65,6 +67,9 @@ func (p *progress) conclude(o Outcome, failed bool, version string, now time.Tim
 	r := o.Result
 	calls := searchCalls + len(r.Remaining) + len(r.Kept) + 2*len(r.Blocked)
 	pause := min(now.Sub(p.since)/backoffShare, max(usualBackoff, backoffPerCall*time.Duration(calls)), longestBackoff)
+	if o.oneCall {
+		pause = min(pause, backoffPerCall)
+	}
 	if p.next = (time.Time{}); o.needsPerson && !failed && pause > o.RetryAfter {
 		o.RetryAfter, p.next = pause, now.Add(pause)
 	}
@@ -83,6 +88,9 @@ func (m *memory) load(key string, now time.Time) *progress {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := m.machines[key]
+	if now.Sub(p.touched) > forgetAfter {
+		p = progress{}
+	}
 	p.began = cmp.Or(p.began, now)
 	return &p
 }

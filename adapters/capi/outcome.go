@@ -76,9 +76,10 @@ type Outcome struct {
 	Result cleanup.Result
 
 	// note, if set, is the event's message, which may quote the cloud.
-	note        string
-	needsPerson bool
-	generation  int64
+	note string
+	// oneCall is set if the pass read only the VM, and so is cheap to repeat.
+	needsPerson, oneCall bool
+	generation           int64
 }
 
 // Event is for a Kubernetes event.

@@ -62,6 +62,7 @@ func (p *pass) runSteps(ctx context.Context, steps []Step, finished *int) (o Out
 		if delay := delayOf(err); delay > 0 {
 			span.End()
 			o.RetryAfter, o.Reason, o.Severity, o.Message = delay, ReasonDeleting, SeverityInfo, "Waiting: "+step.Name
+			o.note = o.Message + ": " + err.Error()
 			return o, nil
 		}
 		if endSpan(span, err); err == nil {

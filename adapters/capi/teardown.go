@@ -40,8 +40,8 @@ func (p *pass) delete(ctx context.Context) (Outcome, error) {
 	if before.Reason != "" {
 		return before, err
 	}
-	result := p.tornDown
-	if !result.Done {
+	result, recalled := p.tornDown, p.tornDown.Done
+	if !recalled {
 		if result, err = p.engine.Step(ctx, p.machine); !result.Done && fatal(ctx, result, err) {
 			return Outcome{Events: before.Events}, err
 		}
@@ -53,6 +53,14 @@ func (p *pass) delete(ctx context.Context) (Outcome, error) {
 	}
 	after, err := p.runSteps(ctx, p.After, &p.after)
 	switch after.Events = slices.Concat(before.Events, after.Events); {
+	case after.Reason == "" && recalled:
+		// Done must rest on a read, as the name may have been taken again while the steps went on.
+		p.tornDown = cleanup.Result{}
+		if o, err = p.delete(ctx); o.Done {
+			o = deletionOutcome(result) // Only the first saw all that was kept.
+		}
+		o.Events = slices.Concat(after.Events, o.Events)
+		return o, err
 	case after.Reason == "":
 		o.Events = after.Events
 	case result.Done || err != nil:

@@ -18,7 +18,7 @@ type view struct {
 	uid, providerID string
 	generation      int64
 	annotations     map[string]string
-	// digest changes with any field.
+	// digest changes with the spec, the labels and the annotations. The status does not count, as the reconciler writes it.
 	digest [sha256.Size]byte
 	// These are zero where the object does not tell. A VM is older than the write of its ID.
 	deleted, teardownBegan, providerIDWritten time.Time
@@ -43,8 +43,13 @@ func viewOf(object client.Object) (view, error) {
 	_ = json.Unmarshal(raw, &fields) // A field of another shape is left empty.
 	v := view{
 		uid: string(object.GetUID()), providerID: fields.Spec.ProviderID, generation: object.GetGeneration(),
-		annotations: object.GetAnnotations(), digest: sha256.Sum256(raw),
+		annotations: object.GetAnnotations(),
 	}
+	var whole struct {
+		Spec json.RawMessage `json:"spec"`
+	}
+	_ = json.Unmarshal(raw, &whole) // It has just been marshalled.
+	v.digest = sha256.Sum256(fmt.Appendf(whole.Spec, "%q %q", object.GetLabels(), v.annotations))
 	if deleted := object.GetDeletionTimestamp(); deleted != nil {
 		v.deleted = deleted.Time
 	}

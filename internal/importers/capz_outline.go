@@ -60,7 +60,8 @@ func (amr *AzureMachineReconciler) Reconcile(ctx context.Context, request reconc
 	return amr.createResources(ctx, machineScope)
 }
 
-// createResources guards a create that answers "not done" until its VM is up.
+// createResources guards a create that answers "not done" until its VM is up. CAPZ
+// would go on to its role assignments and extensions once the outcome is Done.
 func (amr *AzureMachineReconciler) createResources(ctx context.Context, machineScope *capzshape.MachineScope) (reconcile.Result, error) {
 	provider, err := azure.New(amr.Cloud)
 	if err != nil {

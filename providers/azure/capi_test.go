@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -76,6 +77,30 @@ func TestWindowsNameWithNoSpec(t *testing.T) {
 				left := sim.Snapshot().Names()
 				if result.Done != test.done || test.stays && len(left) != 3 || !test.stays && len(left) > 0 || !test.done && !hasReason(result, cleanup.BlockedNotOwned) {
 					t.Errorf("it left %q, with %+v", left, result)
+				}
+			})
+		})
+	}
+}
+
+func TestAShortNameThatMayBeAnothers(t *testing.T) {
+	const short = "demo-md-w-x2b8k"
+	owner := azure.CAPIOwner("c")
+	for _, name := range []string{"Windows leftovers", "Linux machine, Windows neighbour"} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				sim := azuresim.New(azuresim.Config{})
+				must(sim.AddNIC(azuresim.NIC{Name: short + "-nic", Tags: owner.Tags, Age: time.Hour}))
+				long, want := "demo-md-win-7c9f4-x2b8k", 1
+				if name != "Windows leftovers" {
+					long, want = "demo-md-worker-11111-x2b8k", 3
+					must(sim.AddVM(azuresim.VM{Name: short, Tags: owner.Tags, Age: time.Hour, Windows: true, NICs: []azuresim.Ref{{Name: short + "-nic"}}, OSDisk: azuresim.VMDisk{Name: short + "_OSDisk"}}))
+					must(sim.AddNIC(azuresim.NIC{Name: long + "-nic", Tags: owner.Tags, Age: time.Hour}))
+					must(sim.AddVM(azuresim.VM{Name: long, Tags: owner.Tags, Age: time.Hour, NICs: []azuresim.Ref{{Name: long + "-nic"}}, OSDisk: azuresim.VMDisk{Name: long + "_OSDisk"}}))
+				}
+				result := must(engineFor(scenarios.Config(sim)).Run(t.Context(), azure.CAPIMachine(owner, long, nil)))
+				if left := sim.Snapshot().Names(); !result.Done || len(left) != want || want == 1 && !strings.Contains(result.Kept[0].Detail, "Windows") {
+					t.Errorf("left %q: done %v, kept %v, blocked %v", left, result.Done, result.Kept, result.Blocked)
 				}
 			})
 		})

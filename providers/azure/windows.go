@@ -2,8 +2,10 @@ package azure
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
 )
 
@@ -24,10 +26,12 @@ func (o *observer) isShortNamed(vm resourceID) bool {
 	return o.shortName() != "" && vm.ref() == o.idOf(graph.VM, o.shortName()).ref()
 }
 
-// followShortName looks under that name once there is no VM under the long one.
+// followShortName looks under that name once there is no VM under the long one, and nothing else that shows it to be in use.
 func (o *observer) followShortName(ctx context.Context) {
 	short := o.shortName()
-	if short == "" || o.Lead(o.vm).Record.State != graph.Gone {
+	if short == "" || o.Lead(o.vm).Record.State != graph.Gone || len(o.query.Known) > 0 || slices.ContainsFunc(o.Leads, func(l *lead) bool {
+		return l.Expected && l.Record.State.Exists() && l.Record.evidence(o.query.Machine.Owner).OwnerTags
+	}) {
 		return
 	}
 	o.Follow(o.idOf(graph.VM, short))
@@ -37,9 +41,12 @@ func (o *observer) followShortName(ctx context.Context) {
 	o.Run(ctx)
 }
 
-// doubt explains a VM of the owner's that has the machine's short name.
+// doubt explains a resource of the owner's that is named after the machine's short name.
 func (o *observer) doubt(l *lead, e graph.Evidence) string {
-	if !o.isShortNamed(l.ID) || !e.OwnerTags || strings.EqualFold(l.Record.osType, "Linux") {
+	isPart := o.shortName() != "" && slices.ContainsFunc(o.convention.usualNames(o.shortName()), func(usual cleanup.Expected) bool {
+		return l.ID.ref() == o.idOf(usual.Kind, usual.Name).ref()
+	})
+	if !isPart && !o.isShortNamed(l.ID) || !e.OwnerTags || strings.EqualFold(l.Record.osType, "Linux") {
 		return ""
 	}
 	return "it has the name that this machine would have under Windows; if it is the one, give that name or its provider ID"
