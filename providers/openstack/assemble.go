@@ -62,7 +62,19 @@ func (o *observer) resourceOf(l *lead) graph.Resource {
 	}
 	e.Claimed = slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return x.Kind == r.Kind && l.Record.goesBy(x.Name) })
 	e.ExpectedName = e.Claimed || o.impliedName(l.Record, *e)
+	// A copy's name counts only while it is attached, so it needs the mark.
+	if e.CopyOf != "" && !e.Claimed && !o.bearsMark(l.Record) {
+		e.Findable = false
+	}
+	claimedByID := slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return x.Kind == r.Kind && strings.EqualFold(x.Name, r.ID) })
+	o.convention.judgePart(e, r.Kind, claimedByID, o.isPreserved(r.Ref))
 	return r
+}
+
+func (o *observer) isPreserved(volume graph.Ref) bool {
+	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
+		return slices.ContainsFunc(l.Record.volumes, func(v attachedVolume) bool { return v.ref() == volume && v.Cascade != nil && !*v.Cascade })
+	})
 }
 
 // impliedName reports whether the convention gives a part of this machine r's name.
@@ -72,6 +84,9 @@ func (o *observer) impliedName(r record, e graph.Evidence) bool {
 	case Trunk:
 		// It is named after its parent. With no tags, only its parent shows whose it is.
 		return e.OwnerTags && slices.Contains(o.expectedNames(graph.NIC), r.Name)
+	case graph.IP:
+		// No driver makes one, and a person may well describe theirs by the machine that has it.
+		return e.OwnerTags && r.description == name
 	case graph.Disk:
 		// The drivers tag or describe a volume as they make it, so a name alone is a user's
 		// choice. A copy has its source's name and metadata.
@@ -107,7 +122,8 @@ func (o *observer) completeHold(hold *graph.Hold, part graph.Resource, r record)
 		return
 	}
 	server := holder.Record
-	hold.CreatedWith = r.madeFor(server)
+	// A person can name a volume afterwards, but cannot have attached one that was made during the build.
+	hold.CreatedWith = r.madeDuringBuild(server) && (r.mayBeNovas(server) || part.Kind == graph.Disk && hold.Cascade)
 	if part.Kind == graph.NIC {
 		// Nova deletes the ports that it made, also for an interface that was added later.
 		hold.Cascade = hold.CreatedWith

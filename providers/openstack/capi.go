@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,15 +28,12 @@ const (
 )
 
 // CAPIOwner returns the owner of a Cluster API cluster's machines, which CAPO
-// names in the description of their ports. Some of its releases put the
-// namespace before the name there; if it is given, those are found too.
+// names in the description of their ports. Some of its releases put the namespace
+// before the name there. A teardown knows that form too; a listing needs it as an alias.
 func CAPIOwner(cluster, namespace string) cleanup.Owner {
 	owner := cleanup.Owner{Convention: cleanup.CAPI, Namespace: namespace}
-	if cluster == "" {
-		return owner
-	}
-	if owner.Tags = map[string]string{capiClusterKey: cluster}; namespace != "" {
-		owner.Aliases = []map[string]string{{capiClusterKey: namespace + "-" + cluster}}
+	if cluster != "" {
+		owner.Tags = map[string]string{capiClusterKey: cluster}
 	}
 	return owner
 }
@@ -45,6 +43,9 @@ func CAPIOwner(cluster, namespace string) cleanup.Owner {
 type CAPISpec struct {
 	// PortSuffixes holds the nameSuffix of each port, in order, and "" for one that has none.
 	PortSuffixes []string
+	// PortIDs holds the IDs in the OpenStackServer's status.resources.ports. These
+	// are deleted whatever their descriptions, which a user can set.
+	PortIDs []string
 	// BlockDevices holds the name of each additional block device that is a volume.
 	BlockDevices []string
 }
@@ -56,6 +57,9 @@ func CAPIMachine(owner cleanup.Owner, name string, spec *CAPISpec) cleanup.Machi
 	m.Reuse, m.NothingRetained = append(m.Reuse, cleanup.Expected{Kind: Trunk}, cleanup.Expected{Kind: graph.Disk}), true
 	for i, suffix := range facts.Value(spec).PortSuffixes {
 		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.NIC, Name: name + "-" + cmp.Or(suffix, strconv.Itoa(i))})
+	}
+	for _, id := range facts.Value(spec).PortIDs {
+		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.NIC, Name: id})
 	}
 	for _, device := range facts.Value(spec).BlockDevices {
 		m.Expect = append(m.Expect, cleanup.Expected{Kind: graph.Disk, Name: name + "-" + device})
@@ -113,6 +117,32 @@ func (c capi) fitsAttached(machine string, part graph.Resource, r record, holder
 		return holder == Trunk || part.Evidence.OwnerTags && strings.HasPrefix(r.Name, machine+"-")
 	}
 	return c.machineOf(r) == machine
+}
+
+// ownerOfNamed adds NAMESPACE-NAME. That could be another cluster's name, so it may not condemn what a caller has not named.
+func (capi) ownerOfNamed(owner cleanup.Owner) cleanup.Owner {
+	if cluster := owner.Tags[capiClusterKey]; cluster != "" && owner.Namespace != "" {
+		owner.Aliases = append(slices.Clip(owner.Aliases), map[string]string{capiClusterKey: owner.Namespace + "-" + cluster})
+	}
+	return owner
+}
+
+// otherMachinesOf allows for a nameSuffix that has hyphens.
+func (capi) otherMachinesOf(r record, machine string) (names []string) {
+	for i := len(machine) - 1; i > 0 && r.Kind == graph.NIC && len(r.Holds) == 0; i-- {
+		if machine[i] == '-' {
+			names = append(names, machine[:i])
+		}
+	}
+	return names
+}
+
+// judgePart knows that CAPO makes every port itself, and sets every volume to go with its server.
+func (capi) judgePart(e *graph.Evidence, kind graph.Kind, claimedByID, preserved bool) {
+	e.Recorded = kind == graph.NIC && claimedByID
+	if preserved {
+		e.Retainable, e.Claimed = true, claimedByID
+	}
 }
 
 func (capi) portsVouch() bool { return true }

@@ -51,7 +51,8 @@ func seedSpec(sim *openstacksim.Sim, convention cleanup.Convention, spec provide
 		server.Metadata = map[string]string{"team": "a"} // A user's, which says nothing about the owner.
 	}
 	for i := range server.Volumes {
-		server.Volumes[i].DeleteOnTermination, server.Volumes[i].New.Age = spec.Cascade, server.Age+time.Minute
+		// CAPO sets the flag on every volume, so one without it is not the machine's to delete.
+		server.Volumes[i].DeleteOnTermination, server.Volumes[i].New.Age = spec.Cascade || convention == cleanup.CAPI, server.Age+time.Minute
 	}
 	server.Ports[0].New.Age = server.Age + 2*time.Minute
 

@@ -13,6 +13,12 @@ type convention interface {
 	partNames(machine string, kind graph.Kind) []string
 	// machineOf returns the machine that it would have made r for, or "".
 	machineOf(r record) string
+	// otherMachinesOf returns those that it could also have made r for.
+	otherMachinesOf(r record, machine string) []string
+	// ownerOfNamed returns the owner as it is matched for a machine that the caller names.
+	ownerOfNamed(owner cleanup.Owner) cleanup.Owner
+	// judgePart adjusts a part's evidence. preserved says that a server has it, and is read not to take it along.
+	judgePart(e *graph.Evidence, kind graph.Kind, claimedByID, preserved bool)
 	// lists reports whether what it makes under a name is one of the cluster's machines.
 	lists(machine string) bool
 	// ownerEvidence returns what r itself shows about an owner.
@@ -46,6 +52,12 @@ func (plain) machineOf(r record) string {
 	}
 	return r.Name
 }
+
+func (plain) otherMachinesOf(record, string) []string { return nil }
+
+func (plain) ownerOfNamed(owner cleanup.Owner) cleanup.Owner { return owner }
+
+func (plain) judgePart(*graph.Evidence, graph.Kind, bool, bool) {}
 
 func (plain) lists(string) bool { return true }
 

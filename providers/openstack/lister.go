@@ -42,8 +42,11 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 		}
 		s := cleanup.Sighting{Resource: r}
 		// A copy has its source's name and metadata.
-		if name := convention.machineOf(records[i]); name != "" && convention.lists(name) && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
-			s.Names = []string{name}
+		if name := convention.machineOf(records[i]); name != "" && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
+			s.Names = append([]string{name}, convention.otherMachinesOf(records[i], name)...)
+		}
+		if slices.ContainsFunc(s.Names, func(name string) bool { return !convention.lists(name) }) {
+			s.Names = nil
 		}
 		sightings = append(sightings, s)
 	}

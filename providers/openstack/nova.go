@@ -163,18 +163,18 @@ const (
 	volumesMadeWithin = 2 * time.Hour
 )
 
-// madeFor reports whether Nova made r while it built a server. No field says so,
-// but Nova gives it no name of a person's and no description.
-func (r record) madeFor(server record) bool {
+// madeDuringBuild reports whether r dates from the time in which Nova makes a server's parts.
+func (r record) madeDuringBuild(server record) bool {
 	within := portsMadeWithin
 	if r.Kind == graph.Disk {
 		within = volumesMadeWithin
 	}
 	age := r.Created.Sub(server.Created)
-	return r.mayBeNovas(server) && age <= within && (server.launched.IsZero() || !r.Created.Truncate(time.Second).After(server.launched))
+	return !server.Created.IsZero() && age >= 0 && age <= within && (server.launched.IsZero() || !r.Created.Truncate(time.Second).After(server.launched))
 }
 
-// mayBeNovas is like madeFor, but takes in what was attached later.
+// mayBeNovas reports whether Nova may have made r for a server, then or later. No
+// field says so, but Nova gives it no name of a person's and no description.
 func (r record) mayBeNovas(server record) bool {
 	unnamed := r.Name == "" || r.Name == server.ID+"-blank-vol"
 	return unnamed && r.description == "" && r.State.Exists() && !server.Created.IsZero() && !r.Created.Before(server.Created)

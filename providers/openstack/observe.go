@@ -38,6 +38,7 @@ func (p *Provider) newObserver(q cleanup.Query) *observer {
 			q.Reread = append(slices.Clip(q.Reread), trunk.parent)
 		}
 	}
+	q.Machine.Owner = conventionOf(q.Machine.Owner.Convention).ownerOfNamed(q.Machine.Owner)
 	o := &observer{Provider: p, query: q, convention: conventionOf(q.Machine.Owner.Convention), asked: map[graph.Ref]bool{}}
 	o.named, _ = p.parseProviderID(q.Machine.ProviderID) // Resolve has refused a bad one.
 	o.Walk = facts.NewWalk(q, facts.Source[graph.Ref, record]{
@@ -56,6 +57,9 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 		o.Wave(ctx, nil, o.searchesByName())
 		if o.mayHaveHiddenServer() {
 			o.Wave(ctx, nil, []search{o.searchForSoftDeleted()})
+		}
+		if searches := o.searchesBeforeVouching(); len(searches) > 0 {
+			o.Wave(ctx, nil, searches)
 		}
 	}
 	// No server lists its ports, and no port its floating IPs, so each round asks about what the last one found.

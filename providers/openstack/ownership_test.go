@@ -187,7 +187,7 @@ func TestTheProviderIDOfAnotherCAPOClustersServerBlocks(t *testing.T) {
 
 func TestAFailedSearchForFloatingIPsHoldsBackThePort(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
-		address := f.id(f.AddFloatingIP(sim.FloatingIP{Description: "worker", Port: f.id(f.AddPort(sim.Port{Name: "worker", Tags: classPortTags()}))}))
+		address := f.id(f.AddFloatingIP(sim.FloatingIP{Description: "worker", Tags: classPortTags(), Port: f.id(f.AddPort(sim.Port{Name: "worker", Tags: classPortTags()}))}))
 		repair := f.Inject(cloudsim.Fault{When: cloudsim.Reads(cloudsim.IP), Refuse: cloudsim.Denied()})
 		f.wantBlocked(mcmWorker(), cleanup.BlockedDenied, "")
 		if r, _ := f.Snapshot().Find(cloudsim.IP, address); len(r.Holders) != 1 {

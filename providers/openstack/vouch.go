@@ -42,12 +42,21 @@ func vouchByMark(server *graph.Resource, parts []graph.Resource, ownersMarks []s
 	})
 }
 
-// loose returns the owner's ports that no server has, unless another owner has a machine of this name too.
+// loose returns the owner's ports that no server has.
 func (ws witnesses) loose() witnesses {
-	if slices.ContainsFunc(ws, func(port graph.Resource) bool { return !port.Evidence.OwnerTags }) {
+	return slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool { return len(port.Holds) > 0 || !port.Evidence.OwnerTags })
+}
+
+// ofUnfinishedCreate returns them all if they are the owner's, and no server has or had any. Once there has
+// been a server, a volume that it did not have was detached by a person. Beside another owner's, it could be theirs.
+func (ws witnesses) ofUnfinishedCreate() witnesses {
+	if slices.ContainsFunc(ws, func(port graph.Resource) bool {
+		return !port.Evidence.OwnerTags || port.Tags[cleanup.TagInstance] != "" ||
+			slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
+	}) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool { return len(port.Holds) > 0 })
+	return ws.loose()
 }
 
 // vouchForVolume gives the owner to a volume that a create left before it made the server, and
@@ -57,12 +66,31 @@ func (ws witnesses) vouchForVolume(volume *graph.Resource) witnesses {
 	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
 		return nil
 	}
-	earlier := slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool {
-		// Once there has been a server, a volume that it did not have was detached by a person.
-		return port.Created.After(volume.Created) || port.Tags[cleanup.TagInstance] != ""
-	})
+	earlier := slices.DeleteFunc(ws.ofUnfinishedCreate(), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
 	e.OwnerTags = len(earlier) > 0
 	return earlier
+}
+
+// hadServer reports whether a server of the machine is in sight, or is known to have existed.
+func (o *observer) hadServer() bool { return slices.ContainsFunc(o.Leads, o.isOwnServer) }
+
+// searchesBeforeVouching read the whole project, as no filter finds what only a spec names:
+// an unfinished create's further volumes, and a namesake's ports.
+func (o *observer) searchesBeforeVouching() []search {
+	m := o.query.Machine
+	if !o.convention.portsVouch() || !o.wants(graph.Disk) || o.hadServer() {
+		return nil
+	}
+	ports := slices.DeleteFunc(facts.Map(o.Leads, func(l *lead) graph.Resource { return o.described(m.Owner, l.Record) }), func(r graph.Resource) bool { return r.Kind != graph.NIC })
+	if len(witnessesOf(m.Name, ports).ofUnfinishedCreate()) == 0 {
+		return nil
+	}
+	return []search{
+		o.newSearch(graph.Disk, "by description", nil, true, func(r record) bool { return o.convention.machineOf(r) == m.Name }),
+		o.newSearch(graph.NIC, "for a namesake's", nil, true, func(r record) bool {
+			return strings.HasPrefix(r.Name, m.Name+"-") && o.described(m.Owner, r).Evidence.OtherOwner != ""
+		}),
+	}
 }
 
 // vouch completes the evidence of the machine's servers and volumes from its ports.
@@ -74,12 +102,12 @@ func (o *observer) vouch() {
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
 		case !r.State.Exists():
-		case r.Kind == graph.VM && r.Name == name:
+		case r.Kind == graph.VM && (r.Name == name || r.Ref == o.named):
 			o.judgeServer(r, ws, ports)
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name:
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer():
 			for _, port := range ws.vouchForVolume(r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
@@ -113,12 +141,14 @@ func (o *observer) judgeServer(server *graph.Resource, ws witnesses, ports []gra
 	}
 	hasPort := slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) })
 	switch {
-	case e.OwnerTags || e.OtherOwner != "":
-	case e.NamedByProviderID:
-		e.OwnerTags = true // Its ID and its name are both the machine's, and no port says otherwise.
+	case e.OwnerTags || e.OtherOwner != "" || !e.ExpectedName:
+	case e.NamedByProviderID, slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) && port.Evidence.Recorded }):
+		e.OwnerTags = true // Its name is the machine's, an ID bears that out, and no port says otherwise.
 	case o.query.Skips(graph.NIC):
 		e.Doubt = "only its ports can show whose it is, and they are switched off"
 	case !hasPort && len(ws.loose()) > 0:
 		e.Doubt = "it has the machine's name, but never took the machine's ports, which alone show whose it is"
+	case slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) && port.Evidence.ExpectedName }):
+		e.Doubt = "it and its port have the machine's names, but the port's description names no cluster"
 	}
 }
