@@ -141,7 +141,7 @@ func vouchInListing(q cleanup.ListQuery, records []record, resources []graph.Res
 			witnessesOf(name, ports[name]).vouchForServer(&resources[i])
 			vouchByMark(&resources[i], byInstance[r.ID], q.Marks)
 		case r.Kind == graph.Disk:
-			witnessesOf(name, ports[name]).vouchForVolume(&resources[i])
+			witnessesOf(name, ports[name]).vouchForVolume(name, &resources[i])
 		}
 	}
 }

@@ -49,8 +49,11 @@ func (ws witnesses) loose() witnesses {
 
 // ofUnfinishedCreate returns them all if they are the owner's, and no server has or had any. Once there has
 // been a server, a volume that it did not have was detached by a person. Beside another owner's, it could be theirs.
-func (ws witnesses) ofUnfinishedCreate() witnesses {
+func (ws witnesses) ofUnfinishedCreate(machine string) witnesses {
 	if slices.ContainsFunc(ws, func(port graph.Resource) bool {
+		if parts := numberedPort.FindStringSubmatch(port.Name); parts != nil && parts[1] != machine {
+			return false // It is of a neighbour with a longer name.
+		}
 		return !port.Evidence.OwnerTags || port.Tags[cleanup.TagInstance] != "" ||
 			slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
 	}) {
@@ -61,12 +64,12 @@ func (ws witnesses) ofUnfinishedCreate() witnesses {
 
 // vouchForVolume gives the owner to a volume that a create left before it made the server, and
 // returns the ports that show it. A create makes its ports first.
-func (ws witnesses) vouchForVolume(volume *graph.Resource) witnesses {
+func (ws witnesses) vouchForVolume(machine string, volume *graph.Resource) witnesses {
 	e := &volume.Evidence
 	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
 		return nil
 	}
-	earlier := slices.DeleteFunc(ws.ofUnfinishedCreate(), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
+	earlier := slices.DeleteFunc(ws.ofUnfinishedCreate(machine), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
 	e.OwnerTags = len(earlier) > 0
 	return earlier
 }
@@ -82,7 +85,7 @@ func (o *observer) searchesBeforeVouching() []search {
 		return nil
 	}
 	ports := slices.DeleteFunc(facts.Map(o.Leads, func(l *lead) graph.Resource { return o.described(m.Owner, l.Record) }), func(r graph.Resource) bool { return r.Kind != graph.NIC })
-	if len(witnessesOf(m.Name, ports).ofUnfinishedCreate()) == 0 {
+	if len(witnessesOf(m.Name, ports).ofUnfinishedCreate(m.Name)) == 0 {
 		return nil
 	}
 	return []search{
@@ -108,7 +111,7 @@ func (o *observer) vouch() {
 				r.Evidence.Doubt = ""
 			}
 		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer():
-			for _, port := range ws.vouchForVolume(r) {
+			for _, port := range ws.vouchForVolume(name, r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
 				}
