@@ -56,12 +56,34 @@ func (e *Engine) Survey(ctx context.Context, progress func(resources int)) (surv
 	if err := parallel.Contain(func() (err error) { survey, err = surveyor.Survey(ctx, slices.Clone(e.skip)); return err }); err != nil {
 		return Survey{}, fmt.Errorf("survey: %w", err)
 	}
+	marked := map[string][]graph.Resource{}
+	for _, r := range survey.Resources {
+		if owner := r.Tags[TagOwner]; owner != "" && r.State.Exists() {
+			marked[owner] = append(marked[owner], r)
+		}
+	}
 	for i, cluster := range survey.Clusters {
 		// Anybody can write a tag, so one that no owner can have spoils no other cluster.
 		if m, err := e.resolve(Machine{Name: "any", Owner: cluster.Owner}); err == nil {
+			cluster.Sightings = withMarked(cluster.Sightings, marked[m.Owner.id()])
+			survey.Clusters[i].Sightings = cluster.Sightings
 			survey.Clusters[i].Machines = listingsOf(e.group(m.Owner, cluster.Sightings, asked), m.Owner)
 		}
 	}
 	survey.Clusters = slices.DeleteFunc(survey.Clusters, func(c Cluster) bool { return len(c.Machines) == 0 })
 	return survey, nil
+}
+
+// withMarked adds the resources that bear only an owner's mark, which names it by a digest.
+func withMarked(sightings []Sighting, marked []graph.Resource) []Sighting {
+	seen := map[graph.Ref]bool{}
+	for _, s := range sightings {
+		seen[s.Resource.Ref] = true
+	}
+	for _, r := range marked {
+		if !seen[r.Ref] {
+			sightings = append(sightings, Sighting{Resource: r})
+		}
+	}
+	return sightings
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,15 +51,17 @@ func (r *request) audit(ctx context.Context) error {
 	if r.output == "json" {
 		return saved.Write(os.Stdout, saved.Audit{
 			Header: saved.Header{Version: saved.Version, Type: "audit"}, Time: time.Now().UTC(), Resources: len(survey.Resources), Clusters: clusters,
+			Unplaced: audit.Unplaced(survey),
 		})
 	}
 	printer(os.Stdout).Audit(len(survey.Resources), clusters, time.Now())
+	printer(os.Stdout).Unplaced(audit.Unplaced(survey))
 	return nil
 }
 
 func (r *request) teardownCommand(cluster cleanup.Cluster, m cleanup.Machine, arguments ...string) string {
 	for _, expected := range m.Expect {
-		if expected.Kind == graph.VM {
+		if expected.Kind == graph.VM && !slices.Contains(arguments, "--provider-id") {
 			arguments = append(arguments, "--expect", "vm:"+expected.Name)
 		}
 	}

@@ -42,6 +42,8 @@ type request struct {
 
 	convention, cluster, namespace string
 	ownerTags, clusterAliases      []string
+	// namespaceGiven tells the default from a namespace that was asked for.
+	namespaceGiven func() bool
 
 	providerID                    string
 	expect, keep, without         []string
@@ -62,6 +64,7 @@ func (r *request) ownerFlags(cmd *cobra.Command, timeout time.Duration, outputs 
 	flags.StringVar(&r.cluster, "cluster", "", "the cluster's name, with --convention")
 	flags.StringArrayVar(&r.clusterAliases, "cluster-alias", nil, "another `NAME` of the cluster, as an EKS cluster has, with --convention")
 	flags.StringVar(&r.namespace, "namespace", "default", "the cluster's namespace, for Cluster API on AWS and OpenStack")
+	r.namespaceGiven = func() bool { return flags.Changed("namespace") }
 	flags.StringArrayVar(&r.ownerTags, "owner-tag", nil, "a tag `K=V` that the owner's resources bear, instead of --convention; K= matches any value")
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/machinegraph/machinegraph/cleanup"
+	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/audit"
 	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/pasted"
 	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/show"
 	"github.com/machinegraph/machinegraph/graph"
@@ -33,11 +34,12 @@ func (r *request) ownerGiven() bool {
 
 // openFor takes a machine's name, or the ID of any of its resources.
 func (r *request) openFor(ctx context.Context, argument string) (t target, err error) {
-	if id, ok := pasted.Parse(argument); ok && (!id.Bare || !r.ownerGiven()) {
+	// A bare ID is a name if the other flags are those that go with one.
+	if id, ok := pasted.Parse(argument); ok && (!id.Bare || len(r.ownerTags) == 0 && r.providerID == "" && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
 		return r.infer(ctx, id)
 	}
 	if strings.Contains(argument, "/") && !r.ownerGiven() {
-		return t, usage("%q is not the ID of a VM, a disk, a NIC or an address; give an ARM ID, an ARN, a self link or a provider ID", argument)
+		return t, usage("%q is not the ID of one VM, disk, NIC or address; give an ARM ID, an ARN, a self link or a provider ID", argument)
 	}
 	if t.machine, err = r.machine(argument); err != nil {
 		return t, err
@@ -66,28 +68,34 @@ func (r *request) infer(ctx context.Context, id pasted.ID) (t target, err error)
 	}
 	match := location.Matches[0]
 	r.convention, r.cluster = string(match.Cluster.Owner.Convention), match.Cluster.Name
+	if r.namespaceGiven() {
+		match.Cluster.Owner.Namespace = r.namespace
+	}
 	r.namespace = match.Cluster.Owner.Namespace
 	if t.machine, err = r.machine(match.Listing.Machine.Name); err != nil {
 		return t, err
 	}
-	t.machine.Expect, t.machine.ProviderID, t.pasted = append(t.machine.Expect, impliedBy(match, location)...), id.ProviderID, &location
-	// Where a name can have several VMs, the ID means one of them.
-	if i := slices.IndexFunc(match.Listing.VMs, func(vm graph.Resource) bool { return vm.Ref == match.VM }); i >= 0 && t.provider.Scope().Twins {
-		t.machine.ProviderID = match.Listing.VMs[i].ProviderID
+	t.machine.ProviderID, t.pasted = id.ProviderID, &location
+	flags, listing := r.asFlags(match.Cluster), match.Listing
+	// A twin, or a clone with the machine's mark, is listed with it. The ID means one of them.
+	if i := slices.IndexFunc(listing.VMs, func(vm graph.Resource) bool { return vm.Ref == match.VM }); i >= 0 && id.ProviderID == "" {
+		if t.machine.ProviderID = audit.ProviderIDFor(listing, listing.VMs[i], t.provider.Scope().Twins); t.machine.ProviderID != "" {
+			flags += " --provider-id " + quoted(t.machine.ProviderID)
+		}
 	}
-	printer(os.Stderr).Line(show.Plain, "That is of machine %s: %s", t.machine.Name, r.asFlags(match.Cluster))
+	printer(os.Stderr).Line(show.Plain, "That is of machine %s: %s", t.machine.Name, flags)
+	if len(listing.VMs) == 0 {
+		// A teardown with no spec might not look for these.
+		t.machine.Expect = append(t.machine.Expect, listing.Machine.Expect...)
+		if i := slices.IndexFunc(listing.Parts, func(r graph.Resource) bool { return r.Ref == location.Resource.Ref }); i >= 0 {
+			part := listing.Parts[i]
+			t.machine.Expect = append(t.machine.Expect, cleanup.Expected{Kind: part.Kind, Name: part.ID})
+			if caution := audit.Caution(part); caution != "" {
+				printer(os.Stderr).Line(show.Yellow, "Take care with %s: %s.", part.Label(), caution)
+			}
+		}
+	}
 	return t, nil
-}
-
-// impliedBy names what a teardown with no spec would not look for: other names of the VM and, of a machine with none, the pasted part.
-func impliedBy(match pasted.Match, location pasted.Location) []cleanup.Expected {
-	expect := slices.DeleteFunc(slices.Clone(match.Listing.Machine.Expect), func(e cleanup.Expected) bool {
-		return e.Kind != graph.VM && len(match.Listing.VMs) > 0
-	})
-	if part := location.Resource; len(match.Listing.VMs) == 0 && slices.ContainsFunc(match.Listing.Parts, func(r graph.Resource) bool { return r.Ref == part.Ref }) {
-		expect = append(expect, cleanup.Expected{Kind: part.Kind, Name: part.ID})
-	}
-	return expect
 }
 
 // adoptPlace lets the ID outrank the environment, and refuses a flag that contradicts it.
@@ -128,7 +136,8 @@ func (r *request) locate(ctx context.Context, id pasted.ID) (s session, l pasted
 	l = id.Locate(survey)
 	all := l.Matches
 	l.Matches = slices.DeleteFunc(slices.Clone(all), func(m pasted.Match) bool {
-		return r.cluster != "" && m.Cluster.Name != r.cluster || r.convention != "" && string(m.Cluster.Owner.Convention) != r.convention
+		return r.cluster != "" && m.Cluster.Name != r.cluster || r.convention != "" && string(m.Cluster.Owner.Convention) != r.convention ||
+			r.namespaceGiven() && cmp.Or(m.Cluster.Owner.Namespace, r.namespace) != r.namespace
 	})
 	var owners []string
 	for _, m := range all {
@@ -140,9 +149,11 @@ func (r *request) locate(ctx context.Context, id pasted.ID) (s session, l pasted
 	case len(all) > 0:
 		return s, l, usage("%s bears the tags of %s; give one of these", label, inWords(owners, "and of"))
 	case !l.Resource.State.Exists():
-		err = fmt.Errorf("found nothing: %s does not exist in %s, and nothing that it left was found there", id.Name, r.where())
+		err = fmt.Errorf("found nothing: %s does not exist in %s, and nothing there is known to be its leftover", id.Name, r.where())
 	case l.Top != l.Resource.Ref:
 		err = fmt.Errorf("%s is attached to %s, which is no machine of a cluster in %s; try that ID", label, l.Top.ID, r.where())
+	case l.Resource.Tags[cleanup.TagMachine] != "":
+		err = fmt.Errorf("%s bears the mark of machine %s, but nothing here names its cluster; give that machine's name and its owner", label, l.Resource.Tags[cleanup.TagMachine])
 	case l.Resource.Evidence.PersistentVolume != "":
 		err = fmt.Errorf("%s is a persistent volume, and no machine has it attached", label)
 	default:

@@ -2,6 +2,7 @@ package azure_test
 
 import (
 	"slices"
+	"context"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -105,4 +106,24 @@ func TestAShortNameThatMayBeAnothers(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestMemoryOfAMarkedPartHidesNoWindowsVM(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const long, short = "demo-md-win-7c9f4-x2b8k", "demo-md-w-x2b8k"
+		sim, m := azuresim.New(azuresim.Config{}), azure.CAPIMachine(azure.CAPIOwner("c"), long, nil)
+		must(engineFor(scenarios.Config(sim)).Create(t.Context(), m, func(_ context.Context, a cleanup.Attempt) (string, error) {
+			_, err := sim.AddNIC(azuresim.NIC{Name: "marked", Tags: a.Tags, Age: time.Hour})
+			return "", err
+		}))
+		must(sim.AddNIC(azuresim.NIC{Name: short + "-nic", Tags: m.Owner.Tags, Age: time.Hour}))
+		must(sim.AddVM(azuresim.VM{Name: short, Tags: m.Owner.Tags, Age: time.Hour, Windows: true, NICs: []azuresim.Ref{{Name: short + "-nic"}}, OSDisk: azuresim.VMDisk{Name: short + "_OSDisk"}}))
+		engine := engineFor(scenarios.Config(sim))
+		for range 3 {
+			if result := must(engine.Run(t.Context(), m)); !hasReason(result, cleanup.BlockedNotOwned) {
+				t.Errorf("it ends %v", result)
+			}
+			time.Sleep(2 * time.Minute)
+		}
+	})
 }

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,7 +30,9 @@ func (o *observer) isShortNamed(vm resourceID) bool {
 // followShortName looks under that name once there is no VM under the long one, and nothing else that shows it to be in use.
 func (o *observer) followShortName(ctx context.Context) {
 	short := o.shortName()
-	if short == "" || o.Lead(o.vm).Record.State != graph.Gone || len(o.query.Known) > 0 || slices.ContainsFunc(o.Leads, func(l *lead) bool {
+	if short == "" || o.Lead(o.vm).Record.State != graph.Gone || slices.ContainsFunc(o.query.Known, func(ref graph.Ref) bool {
+		return strings.HasPrefix(path.Base(ref.ID), strings.ToLower(o.query.Machine.Name))
+	}) || slices.ContainsFunc(o.Leads, func(l *lead) bool {
 		return l.Expected && l.Record.State.Exists() && l.Record.evidence(o.query.Machine.Owner).OwnerTags
 	}) {
 		return

@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"strings"
 	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
@@ -75,8 +76,8 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 			}
 			for _, vm := range l.VMs {
 				var only []string
-				if twins && vm.ProviderID != "" {
-					only = []string{"--provider-id", vm.ProviderID}
+				if id := ProviderIDFor(l, vm, twins); id != "" {
+					only = []string{"--provider-id", id}
 				}
 				switch {
 				case standing > 1 && vm.State != graph.Deleting && vm.ProviderID != "":
@@ -90,7 +91,7 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 			}
 			for _, part := range l.Parts {
 				if len(l.VMs) == 0 && part.State != graph.Deleting {
-					add(NoVM, part, caution(part), commands.Teardown(c, l.Machine, "--leftovers-only", "--expect", string(part.Kind)+":"+part.ID))
+					add(NoVM, part, Caution(part), commands.Teardown(c, l.Machine, "--leftovers-only", "--expect", string(part.Kind)+":"+part.ID))
 				}
 			}
 		}
@@ -99,10 +100,35 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 	return clusters
 }
 
+// ProviderIDFor returns the ID that confines a teardown to one VM of a listing, or "" if the machine's name does.
+func ProviderIDFor(l cleanup.Listing, vm graph.Resource, twins bool) string {
+	if !twins && len(l.VMs) == 1 && strings.EqualFold(vm.Name, l.Machine.Name) {
+		return ""
+	}
+	return vm.ProviderID
+}
+
+// Unplaced returns the resources that bear a machine mark, and that no cluster in the survey claims.
+func Unplaced(survey cleanup.Survey) (refs []graph.Ref) {
+	placed := map[graph.Ref]bool{}
+	for _, c := range survey.Clusters {
+		for _, s := range c.Sightings {
+			placed[s.Resource.Ref] = true
+		}
+	}
+	for _, r := range survey.Resources {
+		if r.State.Exists() && len(r.Holds) == 0 && r.Tags[cleanup.TagMachine] != "" && !placed[r.Ref] {
+			refs = append(refs, r.Ref)
+		}
+	}
+	return refs
+}
+
 // recent is a sweep's usual minimum age.
 const recent = 30 * time.Minute
 
-func caution(part graph.Resource) string {
+// Caution says what to make sure of before a part with no VM is deleted.
+func Caution(part graph.Resource) string {
 	switch e := part.Evidence; {
 	case e.CopyOf != "":
 		return "it is a copy, and may be a restored backup"
@@ -110,6 +136,8 @@ func caution(part graph.Resource) string {
 		return "a spec may have retained it, or it may be a restored backup"
 	case e.Borrowable:
 		return "it may be the cluster's or a user's own"
+	case part.Created.IsZero():
+		return "its VM may be on its way"
 	case time.Since(part.Created) < recent:
 		return "it is new, so its VM may be on its way"
 	}

@@ -1,6 +1,7 @@
 package pasted
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (id ID) Locate(survey cleanup.Survey) (l Location) {
 				l.Matches = append(l.Matches, Match{cluster, listing, l.Top})
 			case slices.ContainsFunc(listing.Parts, is(l.Top)), slices.ContainsFunc(listing.Parts, is(l.Resource.Ref)):
 				l.Matches = append(l.Matches, Match{cluster, listing, graph.Ref{}})
-			case !l.Resource.State.Exists() && id.Kind == graph.VM && id.leftBehind(listing, l.Resource):
+			case !l.Resource.State.Exists() && cmp.Or(id.Kind, graph.VM) == graph.VM && id.leftBehind(cluster.Owner, listing, l.Resource):
 				l.Matches = append(l.Matches, Match{cluster, listing, graph.Ref{}})
 			}
 		}
@@ -60,8 +61,14 @@ func (id ID) Locate(survey cleanup.Survey) (l Location) {
 }
 
 // leftBehind reports whether a machine's parts are those of the VM, which has gone. tombstone is its last record, if any.
-func (id ID) leftBehind(listing cleanup.Listing, tombstone graph.Resource) bool {
-	return len(listing.VMs) == 0 && (strings.EqualFold(listing.Machine.Name, id.Name) || listing.Machine.Name == tombstone.Name ||
+func (id ID) leftBehind(owner cleanup.Owner, listing cleanup.Listing, tombstone graph.Resource) bool {
+	// Another cluster may have a machine of the tombstone's name.
+	wasItsVM := listing.Machine.Name == tombstone.Name
+	for key, want := range owner.Tags {
+		got, ok := tombstone.Tags[key]
+		wasItsVM = wasItsVM && ok && cmp.Or(want, got) == got
+	}
+	return len(listing.VMs) == 0 && (strings.EqualFold(listing.Machine.Name, id.Name) || wasItsVM ||
 		slices.ContainsFunc(listing.Parts, func(r graph.Resource) bool {
 			return r.Evidence.TiedTo.ID == id.Name || r.Tags[cleanup.TagInstance] == id.Name
 		}))

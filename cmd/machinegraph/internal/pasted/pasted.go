@@ -4,6 +4,7 @@ package pasted
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/machinegraph/machinegraph/graph"
 )
@@ -35,7 +36,9 @@ const (
 
 var (
 	armID = regexp.MustCompile(`(?i)/subscriptions/` + segment + `/resourceGroups/` + segment +
-		`/providers/Microsoft\.(?:Compute|Network)/(virtualMachines|disks|networkInterfaces|publicIPAddresses)/` + segment)
+		`/providers/Microsoft\.(?:Compute|Network)/(virtualMachines|disks|networkInterfaces|publicIPAddresses)/` + segment + `(.*)`)
+	// armTail is what may follow outside a portal link. Anything else names a child, such as a VM's extension.
+	armTail         = regexp.MustCompile(`(?i)^(/?|/ipConfigurations/[^/]+)$`)
 	azureByLocation = regexp.MustCompile(`(?i)^azure:///` + segment + `/` + segment + `$`)
 	arn             = regexp.MustCompile(`^arn:aws[a-z-]*:ec2:([a-z0-9-]+):\d*:[a-z-]+/` + awsID + `$`)
 	awsProviderID   = regexp.MustCompile(`^aws:///(?:([a-z]+(?:-[a-z]+)+-\d+)[a-z0-9-]*/)?` + awsID + `$`)
@@ -61,7 +64,9 @@ func Parse(text string) (id ID, ok bool) {
 	var m []string
 	matches := func(pattern *regexp.Regexp) bool { m = pattern.FindStringSubmatch(text); return m != nil }
 	switch {
-	case matches(armID):
+	case strings.ContainsFunc(text, unicode.IsSpace), strings.Contains(text, ","):
+		return ID{}, false // It holds several.
+	case matches(armID) && (armTail.MatchString(m[5]) || strings.HasPrefix(text, "https://") && strings.Contains(text, "#")):
 		id = ID{Cloud: "azure", Place: map[string]string{"subscription": m[1], "resource-group": m[2]}, Kind: kindOf(m[3]), Name: m[4], Path: m[3] + "/" + m[4]}
 	case matches(azureByLocation):
 		id = ID{Cloud: "azure", Kind: graph.VM, Name: m[2], Path: "virtualMachines/" + m[2], ProviderID: text}

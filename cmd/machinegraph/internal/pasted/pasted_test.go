@@ -23,7 +23,10 @@ func TestParse(t *testing.T) {
 		"openstack:///" + uuid:                                                       "openstack map[region:] vm " + uuid,
 		"openstack://one/" + uuid:                                                    "openstack map[region:one] vm " + uuid,
 
-		"worker-1": "",
+		"worker-1":       "",
+		nic + "\n" + nic: "",
+		nic + "," + nic:  "",
+		"/subscriptions/S/resourceGroups/G/providers/Microsoft.Compute/virtualMachines/m/extensions/login":          "",
 		"/subscriptions/S/resourceGroups/G/providers/Microsoft.Compute/virtualMachineScaleSets/s/virtualMachines/0": "",
 		"arn:aws:ec2:eu-west-1:123456789012:snapshot/snap-0123abcd":                                                 "",
 	} {

@@ -109,6 +109,7 @@ type Audit struct {
 	Time      time.Time       `json:"time"`
 	Resources int             `json:"resources"`
 	Clusters  []audit.Cluster `json:"clusters"`
+	Unplaced  []graph.Ref     `json:"unplaced,omitempty"`
 }
 
 // Doctor is the output of doctor.

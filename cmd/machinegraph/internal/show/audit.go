@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/machinegraph/machinegraph/cmd/machinegraph/internal/audit"
+	"github.com/machinegraph/machinegraph/graph"
 )
 
 // Audit writes each cluster's findings, by problem.
@@ -30,6 +31,17 @@ func (p Printer) Audit(resources int, clusters []audit.Cluster, now time.Time) {
 		p.findings(cluster, now, audit.NoVM, Yellow, "Parts with no VM:")
 		p.findings(cluster, now, audit.FailedVM, Yellow, "Failed VMs:")
 		p.findings(cluster, now, audit.DuplicateVM, Yellow, "Duplicate VMs:")
+	}
+}
+
+// Unplaced writes the resources whose cluster an audit could not name.
+func (p Printer) Unplaced(refs []graph.Ref) {
+	if len(refs) > 0 {
+		p.Line(Plain, "")
+		p.Line(Yellow, "These bear a machine's mark, but nothing here names their cluster. Give list the cluster to see whose they are.")
+	}
+	for _, ref := range refs {
+		p.Line(Plain, "  %s %s", ref.Kind, ref.ID)
 	}
 }
 
