@@ -75,6 +75,9 @@ func (i issuer) provider(cloud string, site bench.Site) (cleanup.Provider, error
 
 func TestTokenIssuerThatIsDownIsNoRefusal(t *testing.T) {
 	for _, cloud := range bench.Clouds() {
+		if cloud.Name == "OpenStack" {
+			continue // Its client has a token already, and none of these issuers.
+		}
 		for status, passes := range map[int]bool{http.StatusServiceUnavailable: true, http.StatusTooManyRequests: true, http.StatusBadRequest: false} {
 			t.Run(cloud.Name+"/"+http.StatusText(status), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {

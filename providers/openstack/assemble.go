@@ -67,12 +67,13 @@ func (o *observer) resourceOf(l *lead) graph.Resource {
 		e.Findable = false
 	}
 	claimedByID := slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return x.Kind == r.Kind && strings.EqualFold(x.Name, r.ID) })
-	o.convention.judgePart(e, r.Kind, claimedByID, o.isPreserved(r.Ref))
+	o.convention.judgePart(e, r.Kind, claimedByID, o.isPreserved(l.Record))
 	return r
 }
 
-func (o *observer) isPreserved(volume graph.Ref) bool {
-	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
+func (o *observer) isPreserved(r record) bool {
+	volume := r.Ref
+	return o.convention.machineOf(r) == o.query.Machine.Name && slices.ContainsFunc(o.Leads, func(l *lead) bool {
 		return slices.ContainsFunc(l.Record.volumes, func(v attachedVolume) bool { return v.ref() == volume && v.Cascade != nil && !*v.Cascade })
 	})
 }
@@ -122,8 +123,8 @@ func (o *observer) completeHold(hold *graph.Hold, part graph.Resource, r record)
 		return
 	}
 	server := holder.Record
-	// A person can name a volume afterwards, but cannot have attached one that was made during the build.
-	hold.CreatedWith = r.madeDuringBuild(server) && (r.mayBeNovas(server) || part.Kind == graph.Disk && hold.Cascade)
+	// A person can name a root volume afterwards, but cannot have put another in its place.
+	hold.CreatedWith = r.madeDuringBuild(server) && (r.mayBeNovas(server) || part.Kind == graph.Disk && hold.Cascade && isRootDevice(hold.Slot))
 	if part.Kind == graph.NIC {
 		// Nova deletes the ports that it made, also for an interface that was added later.
 		hold.Cascade = hold.CreatedWith
@@ -134,6 +135,8 @@ func (o *observer) completeHold(hold *graph.Hold, part graph.Resource, r record)
 		hold.Cascade, hold.MayCascade = hold.CreatedWith, !hold.CreatedWith
 	}
 }
+
+func isRootDevice(device string) bool { return device == "/dev/vda" || device == "/dev/sda" }
 
 // callerKeeps reports whether a person has asked for r to stay.
 func (o *observer) callerKeeps(r graph.Resource) bool {

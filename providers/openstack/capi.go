@@ -29,7 +29,7 @@ const (
 
 // CAPIOwner returns the owner of a Cluster API cluster's machines, which CAPO
 // names in the description of their ports. Some of its releases put the namespace
-// before the name there. A teardown knows that form too; a listing needs it as an alias.
+// before the name there. A teardown by provider ID knows that form too; all else needs it as an alias.
 func CAPIOwner(cluster, namespace string) cleanup.Owner {
 	owner := cleanup.Owner{Convention: cleanup.CAPI, Namespace: namespace}
 	if cluster != "" {
@@ -119,7 +119,7 @@ func (c capi) fitsAttached(machine string, part graph.Resource, r record, holder
 	return c.machineOf(r) == machine
 }
 
-// ownerOfNamed adds NAMESPACE-NAME. That could be another cluster's name, so it may not condemn what a caller has not named.
+// ownerOfNamed adds NAMESPACE-NAME. That could be another cluster's name, so it is only for a machine whose server the caller names.
 func (capi) ownerOfNamed(owner cleanup.Owner) cleanup.Owner {
 	if cluster := owner.Tags[capiClusterKey]; cluster != "" && owner.Namespace != "" {
 		owner.Aliases = append(slices.Clip(owner.Aliases), map[string]string{capiClusterKey: owner.Namespace + "-" + cluster})
@@ -139,9 +139,12 @@ func (capi) otherMachinesOf(r record, machine string) (names []string) {
 
 // judgePart knows that CAPO makes every port itself, and sets every volume to go with its server.
 func (capi) judgePart(e *graph.Evidence, kind graph.Kind, claimedByID, preserved bool) {
-	e.Recorded = kind == graph.NIC && claimedByID
+	if kind == graph.NIC && claimedByID && e.OtherOwner == "" {
+		e.Recorded, e.OwnerTags = true, true // So it shows whose its server is, as a description would.
+	}
 	if preserved {
-		e.Retainable, e.Claimed = true, claimedByID
+		// A port could later pass it off as the owner's. To say so now gets it the keep mark.
+		e.Retainable, e.Claimed, e.OwnerTags = true, claimedByID, true
 	}
 }
 

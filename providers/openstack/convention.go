@@ -15,7 +15,7 @@ type convention interface {
 	machineOf(r record) string
 	// otherMachinesOf returns those that it could also have made r for.
 	otherMachinesOf(r record, machine string) []string
-	// ownerOfNamed returns the owner as it is matched for a machine that the caller names.
+	// ownerOfNamed returns the owner as it is matched for a machine whose server the caller names.
 	ownerOfNamed(owner cleanup.Owner) cleanup.Owner
 	// judgePart adjusts a part's evidence. preserved says that a server has it, and is read not to take it along.
 	judgePart(e *graph.Evidence, kind graph.Kind, claimedByID, preserved bool)

@@ -38,7 +38,9 @@ func (p *Provider) newObserver(q cleanup.Query) *observer {
 			q.Reread = append(slices.Clip(q.Reread), trunk.parent)
 		}
 	}
-	q.Machine.Owner = conventionOf(q.Machine.Owner.Convention).ownerOfNamed(q.Machine.Owner)
+	if q.Machine.ProviderID != "" && q.Machine.AllInstances { // A sweep gives a provider ID only to narrow.
+		q.Machine.Owner = conventionOf(q.Machine.Owner.Convention).ownerOfNamed(q.Machine.Owner)
+	}
 	o := &observer{Provider: p, query: q, convention: conventionOf(q.Machine.Owner.Convention), asked: map[graph.Ref]bool{}}
 	o.named, _ = p.parseProviderID(q.Machine.ProviderID) // Resolve has refused a bad one.
 	o.Walk = facts.NewWalk(q, facts.Source[graph.Ref, record]{

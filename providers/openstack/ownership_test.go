@@ -95,7 +95,7 @@ func TestAMarkForAnEarlierServerIsReplaced(t *testing.T) {
 
 func TestCAPOsLeftoversGoByTheirPort(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
-		f.id(f.AddPort(capoPort("default-ours", "worker-storage")))
+		f.id(f.AddPort(capoPort("ours", "worker-storage")))
 		f.id(f.AddVolume(capoRoot("worker")))
 		f.id(f.AddVolume(sim.Volume{Name: "worker-etcd", Description: "Additional block device for worker"}))
 		older := capoRoot("worker")

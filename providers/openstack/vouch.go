@@ -50,10 +50,12 @@ func (ws witnesses) loose() witnesses {
 // ofUnfinishedCreate returns them all if they are the owner's, and no server has or had any. Once there has
 // been a server, a volume that it did not have was detached by a person. Beside another owner's, it could be theirs.
 func (ws witnesses) ofUnfinishedCreate(machine string) witnesses {
+	ws = slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool {
+		// A neighbour with a longer name has such ports, unless the spec or a mark says otherwise.
+		parts := numberedPort.FindStringSubmatch(port.Name)
+		return parts != nil && parts[1] != machine && !port.Evidence.ExpectedName && port.Tags[cleanup.TagMachine] != machine
+	})
 	if slices.ContainsFunc(ws, func(port graph.Resource) bool {
-		if parts := numberedPort.FindStringSubmatch(port.Name); parts != nil && parts[1] != machine {
-			return false // It is of a neighbour with a longer name.
-		}
 		return !port.Evidence.OwnerTags || port.Tags[cleanup.TagInstance] != "" ||
 			slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
 	}) {
@@ -84,7 +86,7 @@ func (o *observer) searchesBeforeVouching() []search {
 	if !o.convention.portsVouch() || !o.wants(graph.Disk) || o.hadServer() {
 		return nil
 	}
-	ports := slices.DeleteFunc(facts.Map(o.Leads, func(l *lead) graph.Resource { return o.described(m.Owner, l.Record) }), func(r graph.Resource) bool { return r.Kind != graph.NIC })
+	ports := slices.DeleteFunc(facts.Map(o.Leads, o.resourceOf), func(r graph.Resource) bool { return r.Kind != graph.NIC })
 	if len(witnessesOf(m.Name, ports).ofUnfinishedCreate(m.Name)) == 0 {
 		return nil
 	}
@@ -102,6 +104,8 @@ func (o *observer) vouch() {
 	all := facts.Map(o.Leads, func(l *lead) graph.Resource { return *o.Get(l.ID) })
 	ports := slices.DeleteFunc(slices.Clone(all), func(r graph.Resource) bool { return r.Kind != graph.NIC })
 	ws := witnessesOf(name, ports)
+	// With a port unread, a namesake's may be hidden.
+	unread := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk || g.Kind == graph.NIC })
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
 		case !r.State.Exists():
@@ -110,7 +114,7 @@ func (o *observer) vouch() {
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer():
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer() && unread < 0:
 			for _, port := range ws.vouchForVolume(name, r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
@@ -118,9 +122,9 @@ func (o *observer) vouch() {
 			}
 		}
 	}
-	if i := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk }); i >= 0 {
+	if unread >= 0 && o.wants(graph.Disk) {
 		for _, port := range ws.loose() {
-			o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.Disk, Name: "search ahead of " + port.Label(), Holder: port.Ref, Err: o.Gaps[i].Err})
+			o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.Disk, Name: "search ahead of " + port.Label(), Holder: port.Ref, Err: o.Gaps[unread].Err})
 		}
 	}
 }
@@ -145,13 +149,15 @@ func (o *observer) judgeServer(server *graph.Resource, ws witnesses, ports []gra
 	hasPort := slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) })
 	switch {
 	case e.OwnerTags || e.OtherOwner != "" || !e.ExpectedName:
-	case e.NamedByProviderID, slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) && port.Evidence.Recorded }):
-		e.OwnerTags = true // Its name is the machine's, an ID bears that out, and no port says otherwise.
+	case e.NamedByProviderID:
+		e.OwnerTags = true // Its ID and its name are both the machine's, and no port says otherwise.
 	case o.query.Skips(graph.NIC):
 		e.Doubt = "only its ports can show whose it is, and they are switched off"
 	case !hasPort && len(ws.loose()) > 0:
 		e.Doubt = "it has the machine's name, but never took the machine's ports, which alone show whose it is"
-	case slices.ContainsFunc(ports, func(port graph.Resource) bool { return isHeld(port, server.Ref) && port.Evidence.ExpectedName }):
+	case o.named.ID == "" && slices.ContainsFunc(ports, func(port graph.Resource) bool {
+		return port.State.Exists() && port.Evidence.ExpectedName && port.Evidence.OtherOwner == "" && (isHeld(port, server.Ref) || !hasPort && len(port.Holds) == 0)
+	}):
 		e.Doubt = "it and its port have the machine's names, but the port's description names no cluster"
 	}
 }
