@@ -67,13 +67,16 @@ func (o *observer) resourceOf(l *lead) graph.Resource {
 		e.Findable = false
 	}
 	claimedByID := slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return x.Kind == r.Kind && strings.EqualFold(x.Name, r.ID) })
-	o.convention.judgePart(e, r.Kind, claimedByID, o.isPreserved(l.Record))
+	preserved := o.isPreserved(r.Ref)
+	o.convention.judgePart(e, r.Kind, claimedByID, preserved)
+	if preserved && o.convention.portsVouch() && o.convention.machineOf(l.Record) == m.Name {
+		e.OwnerTags = true // A port could later pass it off as the owner's. To say so now gets it the keep mark.
+	}
 	return r
 }
 
-func (o *observer) isPreserved(r record) bool {
-	volume := r.Ref
-	return o.convention.machineOf(r) == o.query.Machine.Name && slices.ContainsFunc(o.Leads, func(l *lead) bool {
+func (o *observer) isPreserved(volume graph.Ref) bool {
+	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
 		return slices.ContainsFunc(l.Record.volumes, func(v attachedVolume) bool { return v.ref() == volume && v.Cascade != nil && !*v.Cascade })
 	})
 }

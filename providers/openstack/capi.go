@@ -44,7 +44,7 @@ type CAPISpec struct {
 	// PortSuffixes holds the nameSuffix of each port, in order, and "" for one that has none.
 	PortSuffixes []string
 	// PortIDs holds the IDs in the OpenStackServer's status.resources.ports. These
-	// are deleted whatever their descriptions, which a user can set.
+	// are deleted whatever a user has described them as, unless that names another cluster.
 	PortIDs []string
 	// BlockDevices holds the name of each additional block device that is a volume.
 	BlockDevices []string
@@ -143,8 +143,7 @@ func (capi) judgePart(e *graph.Evidence, kind graph.Kind, claimedByID, preserved
 		e.Recorded, e.OwnerTags = true, true // So it shows whose its server is, as a description would.
 	}
 	if preserved {
-		// A port could later pass it off as the owner's. To say so now gets it the keep mark.
-		e.Retainable, e.Claimed, e.OwnerTags = true, claimedByID, true
+		e.Retainable, e.Claimed = true, claimedByID
 	}
 }
 

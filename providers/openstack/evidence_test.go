@@ -334,3 +334,45 @@ func TestAnEarlierReleasesMachineGoesByItsProviderID(t *testing.T) {
 		f.tearDown(m)
 	})
 }
+
+func TestAPreservedVolumeStaysWhateverItsDescription(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		s, etcd := capoServer("ours", "worker"), capoEtcd()
+		etcd.Description = "KEEP: needed for the restore"
+		v := f.id(f.AddVolume(etcd))
+		s.Volumes = append(s.Volumes, sim.VolumeAttachment{ID: v})
+		m := capiWorker(specWithEtcd())
+		m.ProviderID, m.AllInstances = "openstack:///"+f.id(f.AddServer(s)), true
+		f.restarts(m)
+		f.wantLeft(v)
+	})
+}
+
+func TestARecordedPortCondemnsNoNamesakesVolume(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		ours := f.id(f.AddPort(sim.Port{Name: "worker-mgmt", Description: "primary", Age: 2 * time.Hour}))
+		theirs, v := f.id(f.AddPort(capoPort("theirs", "worker-mgmt"))), f.id(f.AddVolume(capoRoot("worker")))
+		f.tearDown(capiWorker(&openstack.CAPISpec{PortIDs: []string{ours}}), theirs, v)
+	})
+}
+
+func TestARecordedPortLeadsToFurtherVolumes(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		ours := f.id(f.AddPort(sim.Port{Name: "worker-mgmt", Description: "primary", Age: 2 * time.Hour}))
+		f.id(f.AddVolume(capoEtcd()))
+		f.tearDown(capiWorker(&openstack.CAPISpec{PortIDs: []string{ours}}))
+	})
+}
+
+func TestARecordedPortCondemnsNothingBesideAPortOfItsName(t *testing.T) {
+	for _, suffix := range []string{"0", "mgmt"} {
+		t.Run(suffix, func(t *testing.T) {
+			inFixture(t, sim.Config{}, func(f *fixture) {
+				ours := f.id(f.AddPort(sim.Port{Name: "worker-" + suffix, Description: "primary", Age: 3 * time.Hour}))
+				theirs := f.id(f.AddPort(sim.Port{Name: "worker-" + suffix, Description: "primary", Age: 2 * time.Hour}))
+				v := f.id(f.AddVolume(capoRoot("worker")))
+				f.tearDown(capiWorker(&openstack.CAPISpec{PortSuffixes: []string{suffix}, PortIDs: []string{ours}}), theirs, v)
+			})
+		})
+	}
+}

@@ -60,6 +60,9 @@ func (o *observer) observe(ctx context.Context) cleanup.Observation {
 		if o.mayHaveHiddenServer() {
 			o.Wave(ctx, nil, []search{o.searchForSoftDeleted()})
 		}
+		if o.convention.portsVouch() && !o.hadServer() {
+			o.Run(ctx) // A port that only its ID leads to can vouch too.
+		}
 		if searches := o.searchesBeforeVouching(); len(searches) > 0 {
 			o.Wave(ctx, nil, searches)
 		}

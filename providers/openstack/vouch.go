@@ -93,9 +93,16 @@ func (o *observer) searchesBeforeVouching() []search {
 	return []search{
 		o.newSearch(graph.Disk, "by description", nil, true, func(r record) bool { return o.convention.machineOf(r) == m.Name }),
 		o.newSearch(graph.NIC, "for a namesake's", nil, true, func(r record) bool {
-			return strings.HasPrefix(r.Name, m.Name+"-") && o.described(m.Owner, r).Evidence.OtherOwner != ""
+			return strings.HasPrefix(r.Name, m.Name+"-") && o.described(m.Owner, r).Evidence.OtherOwner != "" || twinOfRecorded(r.Resource, ports)
 		}),
 	}
+}
+
+// twinOfRecorded reports whether r is another port with the name of a recorded one.
+func twinOfRecorded(r graph.Resource, ports []graph.Resource) bool {
+	return r.State.Exists() && slices.ContainsFunc(ports, func(port graph.Resource) bool {
+		return port.Evidence.Recorded && port.Name == r.Name && port.Ref != r.Ref
+	})
 }
 
 // vouch completes the evidence of the machine's servers and volumes from its ports.
@@ -106,6 +113,7 @@ func (o *observer) vouch() {
 	ws := witnessesOf(name, ports)
 	// With a port unread, a namesake's may be hidden.
 	unread := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk || g.Kind == graph.NIC })
+	twinned := slices.ContainsFunc(ports, func(port graph.Resource) bool { return !port.Evidence.OwnerTags && twinOfRecorded(port, ports) })
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
 		case !r.State.Exists():
@@ -114,7 +122,7 @@ func (o *observer) vouch() {
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer() && unread < 0:
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer() && unread < 0 && !twinned:
 			for _, port := range ws.vouchForVolume(name, r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
