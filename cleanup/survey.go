@@ -58,7 +58,7 @@ func (e *Engine) Survey(ctx context.Context, progress func(resources int)) (surv
 	}
 	marked := map[string][]graph.Resource{}
 	for _, r := range survey.Resources {
-		if owner := r.Tags[TagOwner]; owner != "" && r.State.Exists() {
+		if owner := r.Tags[TagOwner]; owner != "" && r.State.Exists() && r.Kind != graph.VM {
 			marked[owner] = append(marked[owner], r)
 		}
 	}
@@ -74,7 +74,7 @@ func (e *Engine) Survey(ctx context.Context, progress func(resources int)) (surv
 	return survey, nil
 }
 
-// withMarked adds the resources that bear only an owner's mark, which names it by a digest.
+// withMarked adds the parts that bear only an owner's mark, which names it by a digest. A VM like that is a copy.
 func withMarked(sightings []Sighting, marked []graph.Resource) []Sighting {
 	seen := map[graph.Ref]bool{}
 	for _, s := range sightings {

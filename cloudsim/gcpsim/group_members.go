@@ -57,7 +57,7 @@ func (c *cloud) changeMembers(r *request, join bool) handler {
 		return c.perform(x, &record{ref: x.at}, c.Latencies.Update, func() error {
 			groups := slices.DeleteFunc(slices.Clone(i.blueprint.UnmanagedGroups), func(name string) bool { return name == x.at.name })
 			if i.blueprint.UnmanagedGroups = groups; join {
-				i.blueprint.UnmanagedGroups = append(groups, x.at.name)
+				i.blueprint.UnmanagedGroups = slices.Concat(groups, []string{x.at.name})
 			}
 			return nil
 		}), nil

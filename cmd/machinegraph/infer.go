@@ -38,6 +38,9 @@ func (r *request) openFor(ctx context.Context, argument string) (t target, err e
 	if id, ok := pasted.Parse(argument); ok && (!id.Bare || len(r.ownerTags) == 0 && r.providerID == "" && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
 		return r.infer(ctx, id)
 	}
+	if pasted.Several(argument) {
+		return t, usage("%q holds several IDs; give one at a time", argument)
+	}
 	if strings.Contains(argument, "/") && !r.ownerGiven() {
 		return t, usage("%q is not the ID of one VM, disk, NIC or address; give an ARM ID, an ARN, a self link or a provider ID", argument)
 	}
@@ -79,7 +82,10 @@ func (r *request) infer(ctx context.Context, id pasted.ID) (t target, err error)
 	flags, listing := r.asFlags(match.Cluster), match.Listing
 	// A twin, or a clone with the machine's mark, is listed with it. The ID means one of them.
 	if i := slices.IndexFunc(listing.VMs, func(vm graph.Resource) bool { return vm.Ref == match.VM }); i >= 0 && id.ProviderID == "" {
-		if t.machine.ProviderID = audit.ProviderIDFor(listing, listing.VMs[i], t.provider.Scope().Twins); t.machine.ProviderID != "" {
+		var singled bool
+		if t.machine.ProviderID, singled = audit.ProviderIDFor(listing, listing.VMs[i], t.provider.Scope().Twins); !singled {
+			return t, usage("%s may be another cluster's too; to mean it, give the name %s, its owner and --provider-id", listing.VMs[i].Label(), quoted(t.machine.Name))
+		} else if t.machine.ProviderID != "" {
 			flags += " --provider-id " + quoted(t.machine.ProviderID)
 		}
 	}
@@ -165,11 +171,18 @@ func (r *request) locate(ctx context.Context, id pasted.ID) (s session, l pasted
 
 // checkPastedPart refuses to take a VM for the sake of something that would not go with it.
 func (t target) checkPastedPart(inspection cleanup.Inspection) error {
-	if t.pasted == nil || t.pasted.Resource.Kind == graph.VM || !t.pasted.Resource.State.Exists() {
+	if t.pasted == nil || !t.pasted.Resource.State.Exists() {
 		return nil
 	}
 	part, match := t.pasted.Resource, t.pasted.Matches[0]
+	// This holds however the machine was inferred.
+	for _, vm := range inspection.Graph.Resources() {
+		if vm.Kind == graph.VM && vm.State.Exists() && match.VM != (graph.Ref{}) && vm.Ref != match.VM && !t.machine.AllInstances && inspection.Verdicts[vm.Ref].Ownership == cleanup.Owned {
+			return usage("nothing was changed: the teardown would take %s, which is not the VM that the ID leads to", vm.Label())
+		}
+	}
 	switch verdict := inspection.Verdicts[part.Ref]; {
+	case part.Kind == graph.VM:
 	case verdict.Ownership == cleanup.Kept:
 		return usage("nothing was changed: %s would stay, as %s; to tear down machine %s, give its VM's ID", part.Label(), verdict.Detail, t.machine.Name)
 	case len(match.Listing.VMs) > 0 && match.VM == graph.Ref{}:

@@ -49,11 +49,12 @@ func (r *request) explainNothing(ctx context.Context, s session, name string) er
 		owner = fmt.Sprintf("of the %s cluster %s", strings.ToUpper(r.convention), r.cluster)
 	}
 	out.Line(show.Yellow, "Found %s %s in %s.", sought, owner, r.where())
-	if errors.Is(err, cleanup.ErrNoPlace) {
+	switch {
+	case errors.Is(err, cleanup.ErrNoPlace):
 		out.Line(show.Yellow, "  %s.", sentence(strings.TrimPrefix(err.Error(), "survey: ")))
-	} else if err != nil {
+	case err != nil:
 		out.Line(show.Dim, "  Could not look for anything like it: %v", err)
-	} else {
+	default:
 		for _, line := range r.near(survey, name) {
 			out.Line(show.Plain, "  %s", line)
 		}

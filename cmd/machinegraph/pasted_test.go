@@ -25,7 +25,7 @@ func nodeOf(cluster string) map[string]string {
 }
 
 func TestAClonesIDAndItsFindingSpareTheOriginal(t *testing.T) {
-	for _, by := range []string{"ID", "audit"} {
+	for _, by := range []string{"ID", "audit", "ID, with only the mark"} {
 		t.Run(by, func(t *testing.T) {
 			t.Parallel()
 			sim, tags := azuresim.New(azuresim.Config{Config: fast()}), map[string]string{"kubernetes.io-cluster-shop": "1", "kubernetes.io-role-node": "1"}
@@ -36,14 +36,22 @@ func TestAClonesIDAndItsFindingSpareTheOriginal(t *testing.T) {
 			}))
 			var clone cloudsim.Resource
 			for _, name := range []string{"web-1", "web-1-restored"} {
+				if tags = maps.Clone(tags); name != "web-1" && by == "ID, with only the mark" {
+					delete(tags, "kubernetes.io-cluster-shop")
+				}
 				must(sim.AddNIC(azuresim.NIC{Name: name + "-nic", Tags: tags, Age: threeDays}))
 				clone = must(sim.AddVM(azuresim.VM{Name: name, Tags: tags, Age: threeDays, NICs: []azuresim.Ref{{Name: name + "-nic"}}, OSDisk: azuresim.VMDisk{Name: name + "-os-disk"}}))
 			}
 			e := estate{Cloud: sim, place: cloud{"--cloud", "azure", "--subscription", azuresim.DefaultSubscription, "--resource-group", azuresim.DefaultResourceGroup}}.served(t)
-			if by == "ID" {
+			switch by {
+			case "ID":
 				e.endpoint.run(t, "teardown", clone.ID, "--yes").want(t, 0)
-			} else {
+			case "audit":
 				inShell(t, e.audit(t)[1].Command).want(t, 0)
+			default:
+				e.endpoint.run(t, "teardown", clone.ID, "--yes").want(t, 1)
+				e.wantNoWrite(t)
+				return
 			}
 			if left := e.Snapshot().Names(); !slices.Equal(left, []string{"disk/web-1-os-disk", "nic/web-1-nic", "vm/web-1"}) {
 				t.Errorf("it left %q", left)
@@ -105,4 +113,16 @@ func TestAGoneServersUUIDLeadsToItsVolume(t *testing.T) {
 	if e.place.run(t, "teardown", vm.ID, "--yes").want(t, 0); e.has("web-1") {
 		t.Errorf("it left %q", e.Snapshot().Names())
 	}
+}
+
+func TestADoubtfulTwinsIDSparesTheOther(t *testing.T) {
+	t.Parallel()
+	sim, e := emptyEC2(t)
+	tags := nodeOf("shop")
+	first := must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: nodeOf("shop"), Age: threeDays}))
+	maps.Copy(tags, nodeOf("other"))
+	twin := must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: tags, Age: threeDays}))
+	e.place.run(t, "teardown", twin.ID, "--convention", "mcm", "--cluster", "shop", "--yes").wantOneLine(t, 2, "--provider-id")
+	e.place.run(t, "teardown", first.ID+" "+twin.ID, "--convention", "mcm", "--cluster", "shop", "--yes").wantOneLine(t, 2, "several IDs")
+	e.wantNoWrite(t)
 }

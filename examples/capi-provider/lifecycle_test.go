@@ -36,4 +36,6 @@ func TestMachineComesAndGoes(t *testing.T) {
 	}
 }
 
-func TestGuideShowsThisCode(t *testing.T) { kubetest.CheckGuide(t, "../../docs/cluster-api-adapter.md") }
+func TestGuideShowsThisCode(t *testing.T) {
+	kubetest.CheckGuide(t, "../../docs/cluster-api-adapter.md")
+}

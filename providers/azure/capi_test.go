@@ -1,8 +1,8 @@
 package azure_test
 
 import (
-	"slices"
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -113,7 +113,7 @@ func TestMemoryOfAMarkedPartHidesNoWindowsVM(t *testing.T) {
 		const long, short = "demo-md-win-7c9f4-x2b8k", "demo-md-w-x2b8k"
 		sim, m := azuresim.New(azuresim.Config{}), azure.CAPIMachine(azure.CAPIOwner("c"), long, nil)
 		must(engineFor(scenarios.Config(sim)).Create(t.Context(), m, func(_ context.Context, a cleanup.Attempt) (string, error) {
-			_, err := sim.AddNIC(azuresim.NIC{Name: "marked", Tags: a.Tags, Age: time.Hour})
+			_, err := sim.AddNIC(azuresim.NIC{Name: long + "-storage", Tags: a.Tags, Age: time.Hour})
 			return "", err
 		}))
 		must(sim.AddNIC(azuresim.NIC{Name: short + "-nic", Tags: m.Owner.Tags, Age: time.Hour}))

@@ -2,7 +2,6 @@ package azure
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -30,11 +29,11 @@ func (o *observer) isShortNamed(vm resourceID) bool {
 // followShortName looks under that name once there is no VM under the long one, and nothing else that shows it to be in use.
 func (o *observer) followShortName(ctx context.Context) {
 	short := o.shortName()
-	if short == "" || o.Lead(o.vm).Record.State != graph.Gone || slices.ContainsFunc(o.query.Known, func(ref graph.Ref) bool {
-		return strings.HasPrefix(path.Base(ref.ID), strings.ToLower(o.query.Machine.Name))
-	}) || slices.ContainsFunc(o.Leads, func(l *lead) bool {
-		return l.Expected && l.Record.State.Exists() && l.Record.evidence(o.query.Machine.Owner).OwnerTags
-	}) {
+	inUse := func(l *lead) bool {
+		seen := slices.Contains(o.query.Known, l.ID.ref()) || l.Record.State.Exists() && l.Record.evidence(o.query.Machine.Owner).OwnerTags
+		return seen && (l.Expected || l.ID.ref() == o.vm.ref())
+	}
+	if short == "" || o.Lead(o.vm).Record.State != graph.Gone || slices.ContainsFunc(o.Leads, inUse) {
 		return
 	}
 	o.Follow(o.idOf(graph.VM, short))

@@ -30,7 +30,7 @@ type Finding struct {
 	SizeGiB int64     `json:"sizeGiB,omitempty"`
 	// Caution says what to make sure of before the command is run.
 	Caution string `json:"caution,omitempty"`
-	Command string `json:"command"`
+	Command string `json:"command,omitempty"`
 }
 
 // Cluster is one cluster's findings.
@@ -76,10 +76,13 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 			}
 			for _, vm := range l.VMs {
 				var only []string
-				if id := ProviderIDFor(l, vm, twins); id != "" {
+				id, singled := ProviderIDFor(l, vm, twins)
+				if id != "" {
 					only = []string{"--provider-id", id}
 				}
 				switch {
+				case !singled && vm.State == graph.Failed:
+					add(FailedVM, vm, "it bears another cluster's tag too, so no command is given", "")
 				case standing > 1 && vm.State != graph.Deleting && vm.ProviderID != "":
 					add(DuplicateVM, vm, "keep the one whose provider ID the Machine has", commands.Teardown(c, l.Machine, only...))
 				case vm.State == graph.Failed:
@@ -101,11 +104,12 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 }
 
 // ProviderIDFor returns the ID that confines a teardown to one VM of a listing, or "" if the machine's name does.
-func ProviderIDFor(l cleanup.Listing, vm graph.Resource, twins bool) string {
+// It is not ok if nothing does: a listing withholds the ID of a VM that may be another cluster's.
+func ProviderIDFor(l cleanup.Listing, vm graph.Resource, twins bool) (id string, ok bool) {
 	if !twins && len(l.VMs) == 1 && strings.EqualFold(vm.Name, l.Machine.Name) {
-		return ""
+		return "", true
 	}
-	return vm.ProviderID
+	return vm.ProviderID, vm.ProviderID != ""
 }
 
 // Unplaced returns the resources that bear a machine mark, and that no cluster in the survey claims.

@@ -64,6 +64,9 @@ func (id ID) Locate(survey cleanup.Survey) (l Location) {
 func (id ID) leftBehind(owner cleanup.Owner, listing cleanup.Listing, tombstone graph.Resource) bool {
 	// Another cluster may have a machine of the tombstone's name.
 	wasItsVM := listing.Machine.Name == tombstone.Name
+	if namespace, _, ok := strings.Cut(tombstone.Tags["MachineName"], "/"); ok && owner.Convention == cleanup.CAPI {
+		wasItsVM = wasItsVM && cmp.Or(owner.Namespace, namespace) == namespace
+	}
 	for key, want := range owner.Tags {
 		got, ok := tombstone.Tags[key]
 		wasItsVM = wasItsVM && ok && cmp.Or(want, got) == got

@@ -3,6 +3,7 @@ package pasted
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -37,7 +38,7 @@ const (
 var (
 	armID = regexp.MustCompile(`(?i)/subscriptions/` + segment + `/resourceGroups/` + segment +
 		`/providers/Microsoft\.(?:Compute|Network)/(virtualMachines|disks|networkInterfaces|publicIPAddresses)/` + segment + `(.*)`)
-	// armTail is what may follow outside a portal link. Anything else names a child, such as a VM's extension.
+	// armTail is what may follow, besides the name of a portal's page. Anything else names a child, such as a VM's extension.
 	armTail         = regexp.MustCompile(`(?i)^(/?|/ipConfigurations/[^/]+)$`)
 	azureByLocation = regexp.MustCompile(`(?i)^azure:///` + segment + `/` + segment + `$`)
 	arn             = regexp.MustCompile(`^arn:aws[a-z-]*:ec2:([a-z0-9-]+):\d*:[a-z-]+/` + awsID + `$`)
@@ -64,9 +65,9 @@ func Parse(text string) (id ID, ok bool) {
 	var m []string
 	matches := func(pattern *regexp.Regexp) bool { m = pattern.FindStringSubmatch(text); return m != nil }
 	switch {
-	case strings.ContainsFunc(text, unicode.IsSpace), strings.Contains(text, ","):
-		return ID{}, false // It holds several.
-	case matches(armID) && (armTail.MatchString(m[5]) || strings.HasPrefix(text, "https://") && strings.Contains(text, "#")):
+	case strings.ContainsFunc(text, separates):
+		return ID{}, false
+	case matches(armID) && (armTail.MatchString(m[5]) || strings.HasPrefix(text, "https://") && strings.Contains(text, "#") && strings.Count(m[5], "/") == 1):
 		id = ID{Cloud: "azure", Place: map[string]string{"subscription": m[1], "resource-group": m[2]}, Kind: kindOf(m[3]), Name: m[4], Path: m[3] + "/" + m[4]}
 	case matches(azureByLocation):
 		id = ID{Cloud: "azure", Kind: graph.VM, Name: m[2], Path: "virtualMachines/" + m[2], ProviderID: text}
@@ -90,6 +91,14 @@ func Parse(text string) (id ID, ok bool) {
 	}
 	id.Path = strings.ToLower(id.Path)
 	return id, true
+}
+
+func separates(c rune) bool { return c == ',' || unicode.IsSpace(c) }
+
+// Several reports whether text is a list of IDs.
+func Several(text string) bool {
+	pieces := strings.FieldsFunc(text, separates)
+	return len(pieces) > 1 && !slices.ContainsFunc(pieces, func(piece string) bool { _, ok := Parse(piece); return !ok })
 }
 
 // Means reports whether ref is the resource, given that it is in the ID's place.

@@ -25,7 +25,8 @@ func TestParse(t *testing.T) {
 
 		"worker-1":       "",
 		nic + "\n" + nic: "",
-		nic + "," + nic:  "",
+		"https://portal.azure.com/#@tenant/resource" + nic + "/extensions/monitor/overview": "",
+		nic + "," + nic: "",
 		"/subscriptions/S/resourceGroups/G/providers/Microsoft.Compute/virtualMachines/m/extensions/login":          "",
 		"/subscriptions/S/resourceGroups/G/providers/Microsoft.Compute/virtualMachineScaleSets/s/virtualMachines/0": "",
 		"arn:aws:ec2:eu-west-1:123456789012:snapshot/snap-0123abcd":                                                 "",

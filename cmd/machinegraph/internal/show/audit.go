@@ -62,7 +62,9 @@ func (p Printer) findings(cluster audit.Cluster, now time.Time, problem audit.Pr
 			details += "; " + f.Caution
 		}
 		p.Line(Plain, "    %s %s of machine %s: %s", f.Kind, cmp.Or(f.Name, f.ID), f.Machine, details)
-		p.Line(Dim, "      %s", f.Command)
+		if f.Command != "" {
+			p.Line(Dim, "      %s", f.Command)
+		}
 	}
 }
 
