@@ -158,6 +158,8 @@ func (r *request) locate(ctx context.Context, id pasted.ID) (s session, l pasted
 		err = fmt.Errorf("found nothing: %s does not exist in %s, and nothing there is known to be its leftover", id.Name, r.where())
 	case l.Top != l.Resource.Ref:
 		err = fmt.Errorf("%s is attached to %s, which is no machine of a cluster in %s; try that ID", label, l.Top.ID, r.where())
+	case l.Resource.Tags[cleanup.TagMachine] != "" && l.Resource.Kind == graph.VM:
+		err = fmt.Errorf("%s bears the mark of machine %s but no cluster's tag, so it may be a copy; a teardown of %[2]s would take the original", label, l.Resource.Tags[cleanup.TagMachine])
 	case l.Resource.Tags[cleanup.TagMachine] != "":
 		err = fmt.Errorf("%s bears the mark of machine %s, but nothing here names its cluster; give that machine's name and its owner", label, l.Resource.Tags[cleanup.TagMachine])
 	case l.Resource.Evidence.PersistentVolume != "":

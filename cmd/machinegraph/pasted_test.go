@@ -49,7 +49,7 @@ func TestAClonesIDAndItsFindingSpareTheOriginal(t *testing.T) {
 			case "audit":
 				inShell(t, e.audit(t)[1].Command).want(t, 0)
 			default:
-				e.endpoint.run(t, "teardown", clone.ID, "--yes").want(t, 1)
+				e.endpoint.run(t, "teardown", clone.ID, "--yes").wantOneLine(t, 1, "may be a copy")
 				e.wantNoWrite(t)
 				return
 			}

@@ -376,3 +376,32 @@ func TestARecordedPortCondemnsNothingBesideAPortOfItsName(t *testing.T) {
 		})
 	}
 }
+
+func TestAPortWithANamesakeGoesLast(t *testing.T) {
+	for _, mode := range []string{"run", "restarts"} {
+		t.Run(mode, func(t *testing.T) {
+			inFixture(t, sim.Config{}, func(f *fixture) {
+				a := f.id(f.AddPort(sim.Port{Name: "worker-0", Description: "primary", Age: 3 * time.Hour}))
+				b := f.id(f.AddPort(sim.Port{Name: "worker-1", Description: "second", Age: 3 * time.Hour}))
+				theirs := f.id(f.AddPort(sim.Port{Name: "worker-0", Description: "primary", Age: 2 * time.Hour}))
+				v := f.id(f.AddVolume(capoRoot("worker")))
+				n := 0
+				f.intercept(func(r *http.Request) *http.Response {
+					if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, b) {
+						if n++; n == 1 {
+							return wireReply(503, "{}")
+						}
+					}
+					return nil
+				})
+				m := capiWorker(&openstack.CAPISpec{PortSuffixes: []string{"", ""}, PortIDs: []string{a, b}})
+				if mode == "run" {
+					f.run(m)
+				} else {
+					f.restarts(m)
+				}
+				f.wantLeft(theirs, v)
+			})
+		})
+	}
+}

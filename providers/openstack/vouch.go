@@ -130,6 +130,17 @@ func (o *observer) vouch() {
 			}
 		}
 	}
+	// Only a port with a twin keeps the others from vouching, so it outlasts them.
+	hasTwin := func(port graph.Resource) bool {
+		return slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
+	}
+	for _, port := range ws.loose() {
+		for _, other := range ws.loose() {
+			if !o.hadServer() && hasTwin(port) && !hasTwin(other) {
+				o.Get(port.Ref).After = append(o.Get(port.Ref).After, other.Ref)
+			}
+		}
+	}
 	if unread >= 0 && o.wants(graph.Disk) {
 		for _, port := range ws.loose() {
 			o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.Disk, Name: "search ahead of " + port.Label(), Holder: port.Ref, Err: o.Gaps[unread].Err})
