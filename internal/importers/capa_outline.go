@@ -71,10 +71,10 @@ func (r *AWSMachineReconciler) reconcileLBAttachment(ctx context.Context, m *sco
 // These are CAPA's private methods. To link to them runs its own code, where a copy could differ.
 
 //go:linkname capaInfraCluster sigs.k8s.io/cluster-api-provider-aws/v2/controllers.(*AWSMachineReconciler).getInfraCluster
-func capaInfraCluster(*controllers.AWSMachineReconciler, context.Context, *logger.Logger, *clusterv1.Cluster, *infrav1.AWSMachine) (scope.EC2Scope, error)
+func capaInfraCluster(*controllers.AWSMachineReconciler, context.Context, *logger.Logger, *clusterv1.Cluster, *infrav1.AWSMachine) (scope.EC2Scope, error) //nolint:revive // The receiver comes first.
 
 //go:linkname capaDeleteBootstrapData sigs.k8s.io/cluster-api-provider-aws/v2/controllers.(*AWSMachineReconciler).deleteBootstrapData
-func capaDeleteBootstrapData(*controllers.AWSMachineReconciler, context.Context, *scope.MachineScope, cloud.ClusterScoper, scope.S3Scope) error
+func capaDeleteBootstrapData(*controllers.AWSMachineReconciler, context.Context, *scope.MachineScope, cloud.ClusterScoper, scope.S3Scope) error //nolint:revive // The receiver comes first.
 
 //go:linkname capaReconcileLBAttachment sigs.k8s.io/cluster-api-provider-aws/v2/controllers.(*AWSMachineReconciler).reconcileLBAttachment
-func capaReconcileLBAttachment(*controllers.AWSMachineReconciler, context.Context, *scope.MachineScope, scope.ELBScope, *infrav1.Instance) error
+func capaReconcileLBAttachment(*controllers.AWSMachineReconciler, context.Context, *scope.MachineScope, scope.ELBScope, *infrav1.Instance) error //nolint:revive // The receiver comes first.

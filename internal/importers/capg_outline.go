@@ -63,7 +63,7 @@ func (r *GCPMachineReconciler) Reconcile(ctx context.Context, request ctrl.Reque
 // These are CAPG's private methods.
 
 //go:linkname capgReconcile sigs.k8s.io/cluster-api-provider-gcp/controllers.(*GCPMachineReconciler).reconcile
-func capgReconcile(*controllers.GCPMachineReconciler, context.Context, *scope.MachineScope) (ctrl.Result, error)
+func capgReconcile(*controllers.GCPMachineReconciler, context.Context, *scope.MachineScope) (ctrl.Result, error) //nolint:revive // The receiver comes first.
 
 //go:linkname capgReconcileDelete sigs.k8s.io/cluster-api-provider-gcp/controllers.(*GCPMachineReconciler).reconcileDelete
-func capgReconcileDelete(*controllers.GCPMachineReconciler, context.Context, *scope.MachineScope) error
+func capgReconcileDelete(*controllers.GCPMachineReconciler, context.Context, *scope.MachineScope) error //nolint:revive // The receiver comes first.

@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/machinegraph/machinegraph/adapters/capi"
-	azure "github.com/machinegraph/machinegraph/internal/importers/capzshape"
-	infrav1 "github.com/machinegraph/machinegraph/internal/importers/capzshape"
-	scope "github.com/machinegraph/machinegraph/internal/importers/capzshape"
+	azure "github.com/machinegraph/machinegraph/internal/importers/capzshape"   //nolint:staticcheck // It stands for three of CAPZ's packages.
+	infrav1 "github.com/machinegraph/machinegraph/internal/importers/capzshape" //nolint:staticcheck // It stands for three of CAPZ's packages.
+	scope "github.com/machinegraph/machinegraph/internal/importers/capzshape"   //nolint:staticcheck // It stands for three of CAPZ's packages.
 	mgazure "github.com/machinegraph/machinegraph/providers/azure"
 )
 

@@ -28,4 +28,4 @@ func (s *Service) Deregister(ctx context.Context) error {
 }
 
 //go:linkname deregister sigs.k8s.io/cluster-api-provider-gcp/cloud/services/compute/instances.(*Service).deregisterControlPlaneInstance
-func deregister(*instances.Service, context.Context, *compute.Instance) error
+func deregister(*instances.Service, context.Context, *compute.Instance) error //nolint:revive // The receiver comes first.
