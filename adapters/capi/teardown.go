@@ -53,12 +53,9 @@ func (p *pass) delete(ctx context.Context) (Outcome, error) {
 	}
 	after, err := p.runSteps(ctx, p.After, &p.after)
 	switch after.Events = slices.Concat(before.Events, after.Events); {
-	case after.Reason == "" && recalled:
-		// Done must rest on a read, as the name may have been taken again while the steps went on.
-		p.tornDown = cleanup.Result{}
-		if o, err = p.delete(ctx); o.Done {
-			o = deletionOutcome(result) // Only the first saw all that was kept.
-		}
+	case after.Reason == "" && recalled && !p.stillAbsent(ctx):
+		p.before, p.after, p.tornDown = 0, 0, cleanup.Result{}
+		o, err = p.delete(ctx)
 		o.Events = slices.Concat(after.Events, o.Events)
 		return o, err
 	case after.Reason == "":
@@ -70,6 +67,12 @@ func (p *pass) delete(ctx context.Context) (Outcome, error) {
 		o.Events, o.RetryAfter, o.needsPerson = after.Events, min(o.RetryAfter, after.RetryAfter), false
 	}
 	return o, nil
+}
+
+// stillAbsent lets Done rest on a read, as the name may have been taken again while the steps went on.
+func (p *pass) stillAbsent(ctx context.Context) bool {
+	found, err := p.engine.Inspect(ctx, p.machine)
+	return err == nil && found.Status == cleanup.Absent && len(found.Gaps) == 0
 }
 
 // fatal reports whether err is more than a failure of the cloud, which the result explains and paces.
