@@ -76,8 +76,12 @@ func (ws witnesses) vouchForVolume(machine string, volume *graph.Resource) witne
 	return earlier
 }
 
-// hadServer reports whether a server of the machine is in sight, or is known to have existed.
-func (o *observer) hadServer() bool { return slices.ContainsFunc(o.Leads, o.isOwnServer) }
+// hadServer reports whether the machine is known to have had a server. A name does not show that, as a stranger's may have it.
+func (o *observer) hadServer() bool {
+	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
+		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || o.bearsMark(l.Record))
+	})
+}
 
 // searchesBeforeVouching read the whole project, as no filter finds what only a spec names:
 // an unfinished create's further volumes, and a namesake's ports.
