@@ -117,7 +117,10 @@ func (o *observer) vouch() {
 	ws := witnessesOf(name, ports)
 	// With a port unread, a namesake's may be hidden.
 	unread := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk || g.Kind == graph.NIC })
-	twinned := slices.ContainsFunc(ports, func(port graph.Resource) bool { return !port.Evidence.OwnerTags && twinOfRecorded(port, ports) })
+	hasTwin := func(port graph.Resource) bool {
+		return slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
+	}
+	hadServer, twinned := o.hadServer(), slices.ContainsFunc(ports, hasTwin)
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
 		case !r.State.Exists():
@@ -126,7 +129,7 @@ func (o *observer) vouch() {
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !o.hadServer() && unread < 0 && !twinned:
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !hadServer && unread < 0 && !twinned:
 			for _, port := range ws.vouchForVolume(name, r) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
@@ -135,12 +138,9 @@ func (o *observer) vouch() {
 		}
 	}
 	// Only a port with a twin keeps the others from vouching, so it outlasts them.
-	hasTwin := func(port graph.Resource) bool {
-		return slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
-	}
 	for _, port := range ws.loose() {
 		for _, other := range ws.loose() {
-			if !o.hadServer() && hasTwin(port) && !hasTwin(other) {
+			if !hadServer && hasTwin(port) && !hasTwin(other) {
 				o.Get(port.Ref).After = append(o.Get(port.Ref).After, other.Ref)
 			}
 		}
