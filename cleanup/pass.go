@@ -57,7 +57,7 @@ func (e *Engine) pass(ctx context.Context, j *job) {
 		prepaid := e.limiter().NewPass()
 		defer prepaid.End()
 		ctx = ratelimit.WithPass(ctx, prepaid)
-		if wait := e.admit(prepaid, !q.Recall, request.history.GivesWay(j.input.Now)); wait > 0 {
+		if wait := e.admit(prepaid, !q.Recall, request.history.NeededFill(j.input.Now)); wait > 0 {
 			j.decision = planner.PutOff(j.input, &planner.Failure{Err: errOverBudget, RetryAfter: wait})
 		}
 	}
@@ -84,7 +84,7 @@ func (e *Engine) pass(ctx context.Context, j *job) {
 }
 
 // admit returns how long a pass must wait for reads, if they are too short for it.
-func (e *Engine) admit(pass *ratelimit.Pass, searches, givesWay bool) time.Duration {
+func (e *Engine) admit(pass *ratelimit.Pass, searches bool, fill float64) time.Duration {
 	budgets, ahead := e.scope.ReadBudgets, paidAhead
 	if searches {
 		budgets = slices.Concat(budgets, e.scope.SearchBudgets)
@@ -92,7 +92,7 @@ func (e *Engine) admit(pass *ratelimit.Pass, searches, givesWay bool) time.Durat
 	if e.shared.reads != nil {
 		ahead = 0 // The machines under way fill only a few calls.
 	}
-	return pass.Admit(limits(budgets), givesWay, ahead)
+	return pass.Admit(limits(budgets), fill, ahead)
 }
 
 // read observes, and records the answer.

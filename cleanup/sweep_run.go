@@ -67,7 +67,7 @@ func (s *sweep) plan(ctx context.Context, j *job, orphan *Orphan) {
 		prepaid := s.limiter().NewPass()
 		defer prepaid.End()
 		for wait := time.Duration(0); s.clock.Sleep(ctx, wait) == nil; wait = max(wait, planner.MinRetry) {
-			if wait = s.admit(prepaid, true, false); wait == 0 {
+			if wait = s.admit(prepaid, true, 0); wait == 0 {
 				break
 			}
 		}

@@ -50,7 +50,8 @@ func TestBlockedMachinesStarveNoOther(t *testing.T) {
 			result, _ := engine.Step(ctx, blocked[i])
 			return result.RetryAfter
 		})
-		if took > 150*time.Second {
+		// It takes longer if a look has given way for as long as it may.
+		if took > 2*time.Minute {
 			t.Errorf("it took %v", took)
 		}
 	})

@@ -79,19 +79,15 @@ type Pass struct {
 // NewPass returns a pass that has paid nothing.
 func (v View) NewPass() *Pass { return &Pass{v, map[*bucket]int{}} }
 
-// Admit pays ahead if no bucket is in debt, or else says how long that lasts at
-// least. Work that gives way needs each bucket to be half full.
-func (p *Pass) Admit(budgets []Budget, givesWay bool, ahead int) (wait time.Duration) {
+// Admit pays ahead if each bucket is at least as full as fill, from 0 to 1, or
+// else says how long that takes at least.
+func (p *Pass) Admit(budgets []Budget, fill float64, ahead int) (wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.Clock.Now()
 	buckets := p.open(now, readBurst, budgets...)
 	for _, b := range buckets {
-		missing := -b.TokensAt(now)
-		if givesWay {
-			missing += float64(b.Burst()) / 2
-		}
-		if missing > 0 {
+		if missing := fill*float64(b.Burst()) - b.TokensAt(now); missing > 0 {
 			wait = max(wait, b.timeFor(missing), time.Millisecond)
 		}
 	}

@@ -58,13 +58,13 @@ func TestThrottlingHalvesTheRateUntilItIsRegained(t *testing.T) {
 
 func TestPassesPayAheadAndGetBackWhatIsUnused(t *testing.T) {
 	call, _ := newCall()
-	admitted := func(givesWay bool) (passes []*ratelimit.Pass) {
-		for pass := call.NewPass(); pass.Admit(budgets, givesWay, 3) == 0; pass = call.NewPass() {
+	admitted := func(fill float64) (passes []*ratelimit.Pass) {
+		for pass := call.NewPass(); pass.Admit(budgets, fill, 3) == 0; pass = call.NewPass() {
 			passes = append(passes, pass)
 		}
 		return passes
 	}
-	looks, others := admitted(true), admitted(false)
+	looks, others := admitted(0.5), admitted(0)
 	if len(looks) != 4 || len(others) != 3 {
 		t.Fatalf("%d looks and then %d others began", len(looks), len(others))
 	}
@@ -72,7 +72,7 @@ func TestPassesPayAheadAndGetBackWhatIsUnused(t *testing.T) {
 		call.Charge(ratelimit.WithPass(t.Context(), pass), budgets[0])
 		pass.End()
 	}
-	if again := admitted(false); len(again) != 5 {
+	if again := admitted(0); len(again) != 5 {
 		t.Errorf("%d passes began on the 13 tokens that are left", len(again))
 	}
 }

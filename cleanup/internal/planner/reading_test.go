@@ -189,18 +189,22 @@ func TestGivingWay(t *testing.T) {
 		pass
 		until time.Duration
 		frees bool
+		fill  float64
 	}{
-		"a look":             {pass{sees: All(vm())}, 2 * minute, false},
-		"a look that frees":  {pass{sees: All(vm(), R("nic", Ours))}, 2 * minute, true},
-		"a person must act":  {pass{sees: All(vm(protected))}, 10 * minute, false},
-		"a mark is awaited":  {pass{sees: All(vm(), R("nic", Cascades("vm")))}, 0, false},
-		"a write is put off": {pass{sees: All(R("nic", Ours)), answers: unsent("delete nic")}, 7 * sec, true},
+		"a look":             {pass{sees: All(vm())}, 2 * minute, false, 0.5},
+		"a look that frees":  {pass{sees: All(vm(), R("nic", Ours))}, 2 * minute, true, 0.5},
+		"a person must act":  {pass{sees: All(vm(protected))}, 10 * minute, false, 0.75},
+		"a mark is awaited":  {pass{sees: All(vm(), R("nic", Cascades("vm")))}, 0, false, 0},
+		"a write is put off": {pass{sees: All(R("nic", Ours)), answers: unsent("delete nic")}, 7 * sec, true, 0.5},
 	} {
 		r := runner{t: t, in: firstInput(nil), memo: true}
 		r.run(c.pass)
 		h := r.in.History
 		if c.until > 0 && !h.GivesWay(at(c.until-sec)) || h.GivesWay(at(c.until)) || h.LookFreesAWrite() != c.frees {
 			t.Errorf("%s: it does not give way for just %v, or frees is not %v", name, c.until, c.frees)
+		}
+		if early, late := h.NeededFill(at(0)), h.NeededFill(at(c.until)); early != c.fill || late != 0 {
+			t.Errorf("%s: it needs a fill of %v and then %v, want %v and then 0", name, early, late, c.fill)
 		}
 	}
 }

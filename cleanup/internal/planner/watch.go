@@ -105,3 +105,15 @@ func (h *History) GivesWay(at time.Time) bool {
 	retries := slices.ContainsFunc(h.looks, func(l look) bool { return l.retries && !l.due.After(at) })
 	return h.Watches() && !retries && at.Sub(h.lastPass) < lookGivesWayFor
 }
+
+// NeededFill returns how full the read budgets must be for a pass at a time, from
+// 0 to 1. So a blocked machine gives way to a look, and both to a pass with more to do.
+func (h *History) NeededFill(at time.Time) float64 {
+	switch {
+	case !h.GivesWay(at):
+		return 0
+	case len(h.last.Blocked) > 0:
+		return 0.75
+	}
+	return 0.5
+}
