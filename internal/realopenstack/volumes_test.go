@@ -2,11 +2,13 @@ package realopenstack
 
 import (
 	"testing"
+	"time"
 
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/attachments"
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/snapshots"
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumes"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/volumeattach"
+	"github.com/gophercloud/gophercloud/v2/openstack/networking/v2/extensions/trunks"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 )
@@ -62,4 +64,27 @@ func TestACloneWithTheSameNameAndMetadataStays(t *testing.T) {
 	source := p.volume(worker, "", mcmTags(ours))
 	clone := p.volumeFrom(volumes.CreateOpts{Name: worker, Metadata: mcmTags(ours), SourceVolID: source})
 	p.tearDown(p.engine(), mcmMachine(worker), clone)
+}
+
+// Only the time of the port's last change shows that this was no refused create.
+func TestACAPOVolumeStaysThatAPersonSavedFromAServerWhichTheyDeleted(t *testing.T) {
+	p := begin(t)
+	made := p.capoParts(ours, worker)
+	saved := p.volume(worker+"-etcd", "Additional block device for "+worker, nil)
+	made.spec.disks = append(made.spec.disks, disk{id: saved})
+	p.act(p.nova, "servers/"+p.server(made.spec), `{"forceDelete": null}`)
+	p.awaitVolume(saved, "available")
+	p.wantKept(p.tearDown(p.engine(), capiMachine(worker), saved), saved, cleanup.KeptUnproven)
+}
+
+// Neither the tags nor the trunk may pass for a server's change to the port, also once the trunk has gone.
+func TestARefusedCAPOCreatesVolumeGoesAfterItsTrunk(t *testing.T) {
+	p := begin(t)
+	port := p.port(worker+"-0", capoDescription(ours), tags{"team": "a"})
+	trunk := p.trunk(worker+"-0", port)
+	p.volume(worker+"-root", "Root volume for "+worker, nil)
+	time.Sleep(2 * time.Second)
+	p.tag("ports", port, tags{"team": "a"}) // CAPO does so on each reconcile.
+	p.check(trunks.Delete(p.ctx, p.neutron, trunk).ExtractErr())
+	p.tearDown(p.engine(), capiMachine(worker))
 }

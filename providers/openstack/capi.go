@@ -127,14 +127,22 @@ func (capi) ownerOfNamed(owner cleanup.Owner) cleanup.Owner {
 	return owner
 }
 
-// otherMachinesOf allows for a nameSuffix that has hyphens.
-func (capi) otherMachinesOf(r record, machine string) (names []string) {
-	for i := len(machine) - 1; i > 0 && r.Kind == graph.NIC && len(r.Holds) == 0; i-- {
-		if machine[i] == '-' {
-			names = append(names, machine[:i])
+func (capi) otherMachinesOf(r record, machine string) []string {
+	if len(r.Holds) > 0 {
+		return nil
+	}
+	return machinesOfPort(r.Kind, machine)
+}
+
+// machinesOfPort returns the machines that could have a port of some name, the longest first. A port's
+// name is its machine's, a hyphen, and a suffix that may have hyphens too. Any other kind has none.
+func machinesOfPort(kind graph.Kind, name string) (machines []string) {
+	for i := len(name) - 1; i > 0 && kind == graph.NIC; i-- {
+		if name[i] == '-' {
+			machines = append(machines, name[:i])
 		}
 	}
-	return names
+	return machines
 }
 
 // judgePart knows that CAPO makes every port itself, and sets every volume to go with its server.

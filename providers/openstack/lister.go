@@ -35,6 +35,10 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 	if convention.portsVouch() {
 		vouchInListing(q, records, resources)
 	}
+	hasServer := map[string]bool{}
+	for _, r := range resources {
+		hasServer[r.Name] = hasServer[r.Name] || r.Kind == graph.VM
+	}
 	var sightings []cleanup.Sighting
 	for i, r := range resources {
 		if !mayBeOwners(r) {
@@ -44,6 +48,10 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 		// A copy has its source's name and metadata.
 		if name := convention.machineOf(records[i]); name != "" && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
 			s.Names = append([]string{name}, convention.otherMachinesOf(records[i], name)...)
+		}
+		// A server that has not taken its ports shows no owner, and so would not draw them to its name.
+		if i := slices.IndexFunc(s.Names, func(name string) bool { return hasServer[name] }); i > 0 {
+			s.Names[0], s.Names[i] = s.Names[i], s.Names[0]
 		}
 		if slices.ContainsFunc(s.Names, func(name string) bool { return !convention.lists(name) }) {
 			s.Names = nil
@@ -122,16 +130,14 @@ func hangTrunks(records []record, resources []graph.Resource) {
 }
 
 func vouchInListing(q cleanup.ListQuery, records []record, resources []graph.Resource) {
-	// A port's name is its machine's, a hyphen and a suffix that may have hyphens too.
-	ports, byInstance := map[string][]graph.Resource{}, map[string][]graph.Resource{}
-	for _, r := range resources {
+	ports, byInstance, byRef := map[string][]graph.Resource{}, map[string][]graph.Resource{}, map[graph.Ref]*record{}
+	for i, r := range resources {
+		byRef[r.Ref] = &records[i]
 		if server := r.Tags[cleanup.TagInstance]; server != "" {
 			byInstance[server] = append(byInstance[server], r)
 		}
-		for i, c := range r.Name {
-			if r.Kind == graph.NIC && c == '-' {
-				ports[r.Name[:i]] = append(ports[r.Name[:i]], r)
-			}
+		for _, machine := range machinesOfPort(r.Kind, r.Name) {
+			ports[machine] = append(ports[machine], r)
 		}
 	}
 	for i, r := range records {
@@ -141,7 +147,7 @@ func vouchInListing(q cleanup.ListQuery, records []record, resources []graph.Res
 			witnessesOf(name, ports[name]).vouchForServer(&resources[i])
 			vouchByMark(&resources[i], byInstance[r.ID], q.Marks)
 		case r.Kind == graph.Disk:
-			witnessesOf(name, ports[name]).vouchForVolume(name, &resources[i])
+			vouchForVolume(name, &resources[i], ports[name], func(ref graph.Ref) record { return facts.Value(byRef[ref]) })
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
@@ -21,6 +22,7 @@ type networking struct {
 	ID, Name, Description, Status string
 	Project                       string    `json:"project_id"`
 	Created                       timestamp `json:"created_at"`
+	Updated                       timestamp `json:"updated_at"`
 	Revision                      *int      `json:"revision_number"`
 	Tags                          []string
 	Enabled                       *bool `json:"admin_state_up"`
@@ -49,7 +51,7 @@ func neutronPath(ref graph.Ref) string { return neutronName(ref.Kind) + "s/" + r
 func (n networking) record(kind graph.Kind) record {
 	r := newRecord(kind, n.ID, n.Name, n.Created)
 	r.project, r.description, r.revision, r.CloudState = n.Project, n.Description, n.Revision, n.Status
-	r.Tags = tagMap(n.Tags)
+	r.Tags, r.updated = tagMap(n.Tags), time.Time(n.Updated)
 	switch kind {
 	case graph.NIC:
 		n.describePort(&r)

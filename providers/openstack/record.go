@@ -26,6 +26,7 @@ type record struct {
 
 	// Of Neutron's resources.
 	revision *int
+	updated  time.Time
 	// Of a port: the trunk whose parent it is.
 	trunk string
 	// Of a trunk.

@@ -20,12 +20,10 @@ func (p *Provider) Survey(ctx context.Context, skip []graph.Kind) (cleanup.Surve
 	// CAPO names a cluster only on its ports, which vouch for the servers and volumes of their machines.
 	byMachine := map[string][]facts.Cluster{}
 	for _, r := range records {
-		for i, c := range r.Name {
-			if machine := r.Name[:i]; r.Kind == graph.NIC && c == '-' {
-				for _, cluster := range describedAs(r) {
-					if !slices.Contains(byMachine[machine], cluster) {
-						byMachine[machine] = append(byMachine[machine], cluster)
-					}
+		for _, machine := range machinesOfPort(r.Kind, r.Name) {
+			for _, cluster := range describedAs(r) {
+				if !slices.Contains(byMachine[machine], cluster) {
+					byMachine[machine] = append(byMachine[machine], cluster)
 				}
 			}
 		}

@@ -64,14 +64,24 @@ func (ws witnesses) ofUnfinishedCreate(machine string) witnesses {
 	return ws.loose()
 }
 
-// vouchForVolume gives the owner to a volume that a create left before it made the server, and
-// returns the ports that show it. A create makes its ports first.
-func (ws witnesses) vouchForVolume(machine string, volume *graph.Resource) witnesses {
+// vouchForVolume gives the owner to a volume that a create left before it made the server, and returns the ports that show it.
+func vouchForVolume(machine string, volume *graph.Resource, ports []graph.Resource, recordOf func(graph.Ref) record) witnesses {
 	e := &volume.Evidence
 	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
 		return nil
 	}
-	earlier := slices.DeleteFunc(ws.ofUnfinishedCreate(machine), func(port graph.Resource) bool { return port.Created.After(volume.Created) })
+	// A server of the name that has a port like CAPO's may have had the volume, whoever's it is.
+	if slices.ContainsFunc(ports, func(port graph.Resource) bool {
+		return strings.HasPrefix(port.Name, machine+"-") && slices.ContainsFunc(port.Holds, func(h graph.Hold) bool {
+			return h.Holder.Kind == graph.VM && recordOf(h.Holder).Name == machine
+		})
+	}) {
+		return nil
+	}
+	// A create finishes its ports before it makes a volume. A later change may be all that is left of a server.
+	earlier := slices.DeleteFunc(witnessesOf(machine, ports).ofUnfinishedCreate(machine), func(port graph.Resource) bool {
+		return port.Created.After(volume.Created) || recordOf(port.Ref).updated.After(volume.Created)
+	})
 	e.OwnerTags = len(earlier) > 0
 	return earlier
 }
@@ -79,9 +89,12 @@ func (ws witnesses) vouchForVolume(machine string, volume *graph.Resource) witne
 // hadServer reports whether the machine is known to have had a server. A name does not show that, as a stranger's may have it.
 func (o *observer) hadServer() bool {
 	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
-		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || o.bearsMark(l.Record))
+		marked := o.bearsMark(l.Record) && slices.Contains(o.query.Marks, l.Record.Tags[cleanup.TagOwner])
+		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || marked)
 	})
 }
+
+func (o *observer) recordOf(ref graph.Ref) record { return facts.Value(o.Lead(ref)).Record }
 
 // searchesBeforeVouching read the whole project, as no filter finds what only a spec names:
 // an unfinished create's further volumes, and a namesake's ports.
@@ -130,7 +143,7 @@ func (o *observer) vouch() {
 				r.Evidence.Doubt = ""
 			}
 		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !hadServer && unread < 0 && !twinned:
-			for _, port := range ws.vouchForVolume(name, r) {
+			for _, port := range vouchForVolume(name, r, ports, o.recordOf) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
 				}

@@ -44,6 +44,7 @@ func terrain(c scenariotest.Climate) (scenariotest.Terrain, error) {
 		Outsider:   scenarios.Outsider(sim),
 		ForceFails: true,
 		Twins:      true,
+		PortsVouch: c.Convention == cleanup.CAPI,
 		Unswept:    cloudsim.IP,
 	}, err
 }

@@ -24,6 +24,7 @@ const (
 	lateKeep          feature = "a keep tag added in mid-teardown"
 	tightBudget       feature = "a tight rate budget"
 	markRefused       feature = "a part lost to a refused mark (a stated limit)"
+	portChanged       feature = "a disk reported as kept since its port changed (a stated limit)"
 	nameReused        feature = "a name reused"
 	promptPasses      feature = "prompt passes"
 	sharedDisk        feature = "a shared disk"

@@ -78,6 +78,8 @@ type Terrain struct {
 	ForceFails bool
 	// Twins is set if two VMs can have one name.
 	Twins bool
+	// PortsVouch is set if only an unchanged port shows whose the disks of a machine with no VM are.
+	PortsVouch bool
 	// Unswept is a kind that a sweep leaves when it is unattached, as it may be a user's own.
 	Unswept cloudsim.Kind
 }

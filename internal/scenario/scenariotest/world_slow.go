@@ -7,6 +7,7 @@ import (
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/cloudsim"
+	"github.com/machinegraph/machinegraph/graph"
 	"github.com/machinegraph/machinegraph/internal/oracle"
 )
 
@@ -21,6 +22,19 @@ type slowness struct {
 
 func (s *slowness) explains(m *machine, result cleanup.Result) bool {
 	return m == s.machine && s.begun.Load() && s.change.mayBlock(s.target, result)
+}
+
+// spareUnvouched applies the stated limit on a port that somebody has changed. A disk may stay only if the result says so.
+func (w *world) spareUnvouched(m *machine, result cleanup.Result) {
+	if s := w.slow; !w.PortsVouch || !m.spec.NoVM || s.machine != m || s.change != keepMark || s.target.Kind != cloudsim.NIC || !s.begun.Load() {
+		return
+	}
+	for _, item := range result.Kept {
+		if item.Kind == graph.Disk && slices.Contains(m.Own, item.ID) {
+			w.oracle.Spare(item.ID)
+			w.saw(portChanged)
+		}
+	}
 }
 
 // addSlowCall holds the reply to one call, once the storm lets deletes through.

@@ -69,6 +69,7 @@ func (w *world) tearDown(dice *rand.Rand, m *machine) (engine *cleanup.Engine, d
 		died := w.storm.mortal(w.t.Context(), dice, time.Second, func(ctx context.Context) { result, err = engine.Step(ctx, m.Machine) })
 		switch {
 		case result.Done:
+			w.spareUnvouched(m, result)
 			w.check("at Done", w.gone(m))
 			w.locked(func() { delete(w.live, m.maker) })
 			return engine, true
