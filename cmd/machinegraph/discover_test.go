@@ -175,8 +175,8 @@ func TestAPastedIDMeansOneTwinAndNoLivingMachine(t *testing.T) {
 }
 
 type finding struct {
-	Problem, Machine, Command string
-	SizeGiB                   int
+	Problem, Machine, ID, Command string
+	SizeGiB                       int
 }
 
 func (e estate) audit(t *testing.T) (findings []finding) {

@@ -35,7 +35,8 @@ func (r *request) ownerGiven() bool {
 // openFor takes a machine's name, or the ID of any of its resources.
 func (r *request) openFor(ctx context.Context, argument string) (t target, err error) {
 	// A bare ID is a name if the other flags are those that go with one.
-	if id, ok := pasted.Parse(argument); ok && (!id.Bare || len(r.ownerTags) == 0 && r.providerID == "" && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
+	asName := len(r.ownerTags) > 0 || r.providerID != "" || r.leftoversOnly && len(r.expect) > 0 && r.ownerGiven()
+	if id, ok := pasted.Parse(argument); ok && (!id.Bare || !asName && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
 		return r.infer(ctx, id)
 	}
 	if pasted.Several(argument) {
@@ -187,9 +188,12 @@ func (t target) checkPastedPart(inspection cleanup.Inspection) error {
 	case part.Kind == graph.VM:
 	case verdict.Ownership == cleanup.Kept:
 		return usage("nothing was changed: %s would stay, as %s; to tear down machine %s, give its VM's ID", part.Label(), verdict.Detail, t.machine.Name)
-	case len(match.Listing.VMs) > 0 && match.VM == graph.Ref{}:
+	case len(match.Listing.VMs) == 0:
+	case match.VM == graph.Ref{}:
 		return usage("nothing was changed: %s is not attached, but machine %s has a VM, which would go too; to mean that, give the ID %s",
 			part.Label(), t.machine.Name, match.Listing.VMs[0].ID)
+	case verdict.Ownership != cleanup.Owned:
+		return fmt.Errorf("nothing was changed: it could not be read whether %s goes with machine %s; try again, or give its VM's ID", part.Label(), t.machine.Name)
 	}
 	return nil
 }

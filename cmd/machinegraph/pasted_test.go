@@ -126,3 +126,54 @@ func TestADoubtfulTwinsIDSparesTheOther(t *testing.T) {
 	e.place.run(t, "teardown", first.ID+" "+twin.ID, "--convention", "mcm", "--cluster", "shop", "--yes").wantOneLine(t, 2, "several IDs")
 	e.wantNoWrite(t)
 }
+
+func TestAFailedReadOfAPastedPartCostsNoVM(t *testing.T) {
+	sim := azureEstate().served(t)
+	sim.Cloud.(*azuresim.Sim).Inject(cloudsim.Fault{When: cloudsim.All(cloudsim.On(cloudsim.Read, cloudsim.Disk), cloudsim.Attempt(1)), Refuse: cloudsim.Internal()})
+	if o := sim.endpoint.run(t, "teardown", sim.volume, "--yes"); o.status == 0 {
+		t.Errorf("it succeeds:\n%s%s", o.stderr, o.stdout)
+	}
+	sim.wantNoWrite(t)
+}
+
+func TestAPartThatIsNamedLikeAnInstanceGoesAlone(t *testing.T) {
+	for _, how := range []string{"audit", "pasted"} {
+		for _, live := range []bool{false, true} {
+			sim, e := emptyEC2(t)
+			name, vm := "i-0123456789abcdef0", must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: nodeOf("shop"), Age: threeDays}))
+			if live {
+				name = vm.ID
+			}
+			before := sim.Snapshot().Names()
+			part := must(sim.AddNetworkInterface(awssim.NetworkInterface{Name: name, Tags: nodeOf("shop"), Age: threeDays}))
+			if how == "audit" {
+				inShell(t, e.audit(t)[0].Command)
+			} else {
+				e.place.run(t, "teardown", part.ID, "--yes")
+			}
+			if left := sim.Snapshot().Names(); !slices.Equal(left, before) {
+				t.Errorf("%s, named %s: %q is left, want %q", how, name, left, before)
+			}
+		}
+	}
+}
+
+func TestAuditSparesThePortOfAServerWithNoHost(t *testing.T) {
+	sim := openstacksim.New(openstacksim.Config{Config: fast()})
+	port := openstacksim.Port{Name: "web-net-0", Description: "Created by cluster-api-provider-openstack cluster shop"}
+	must(sim.AddServer(openstacksim.Server{Name: "web", Age: threeDays, Unscheduled: true, Ports: []openstacksim.PortAttachment{{New: port}}}))
+	e := estate{Cloud: sim, place: cloud{"--cloud", "openstack"}}.served(t)
+	inShell(t, e.audit(t)[0].Command)
+	e.wantNoWrite(t)
+}
+
+func TestAuditShowsADoubtfulTwinWithNoCommand(t *testing.T) {
+	sim, e := emptyEC2(t)
+	both := nodeOf("shop")
+	both["kubernetes.io/cluster/other"] = "1"
+	must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: nodeOf("shop"), Age: threeDays}))
+	twin := must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: both, Age: threeDays}))
+	if findings := e.audit(t); len(findings) != 2 || !slices.ContainsFunc(findings, func(f finding) bool { return f.ID == twin.ID && f.Command == "" }) {
+		t.Errorf("it finds %+v", findings)
+	}
+}

@@ -68,6 +68,16 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 			add := func(problem Problem, r graph.Resource, caution, command string) {
 				cluster.Findings = append(cluster.Findings, Finding{problem, l.Machine.Name, r.Ref, r.Name, r.Created, r.SizeGiB, caution, command})
 			}
+			addVM := func(problem Problem, vm graph.Resource, caution string) {
+				switch id, singled := ProviderIDFor(l, vm, twins); {
+				case !singled:
+					add(problem, vm, "it bears another cluster's tag too, so no command is given", "")
+				case id == "":
+					add(problem, vm, caution, commands.Teardown(c, l.Machine))
+				default:
+					add(problem, vm, caution, commands.Teardown(c, l.Machine, "--provider-id", id))
+				}
+			}
 			standing := 0
 			for _, vm := range l.VMs {
 				if vm.State != graph.Deleting {
@@ -75,18 +85,11 @@ func Of(survey cleanup.Survey, twins bool, commands Commands) []Cluster {
 				}
 			}
 			for _, vm := range l.VMs {
-				var only []string
-				id, singled := ProviderIDFor(l, vm, twins)
-				if id != "" {
-					only = []string{"--provider-id", id}
-				}
 				switch {
-				case !singled && vm.State == graph.Failed:
-					add(FailedVM, vm, "it bears another cluster's tag too, so no command is given", "")
-				case standing > 1 && vm.State != graph.Deleting && vm.ProviderID != "":
-					add(DuplicateVM, vm, "keep the one whose provider ID the Machine has", commands.Teardown(c, l.Machine, only...))
+				case standing > 1 && vm.State != graph.Deleting:
+					addVM(DuplicateVM, vm, "keep the one whose provider ID the Machine has")
 				case vm.State == graph.Failed:
-					add(FailedVM, vm, "it may still be serving; if it has a Machine, delete that instead", commands.Teardown(c, l.Machine, only...))
+					addVM(FailedVM, vm, "it may still be serving; if it has a Machine, delete that instead")
 				}
 				for _, volume := range atRisk[vm.Ref] {
 					add(VolumeAtRisk, volume, "", commands.SaveVolume(vm, volume, volume.Holds[0].Slot))
