@@ -119,3 +119,28 @@ func TestAChangeOfStatusCostsNoCall(t *testing.T) {
 		}
 	})
 }
+
+func TestALookAlikeThatAppearsDuringALaterStepBlocks(t *testing.T) {
+	for name, lifecycle := range map[string]func() func() *capi.Lifecycle{"one": one, "restarts": func() func() *capi.Lifecycle { return newLifecycle }} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c, calls := cloudWith(graph.VM), 0
+				r := request(c, deletedMachine())
+				r.After = []capi.Step{{Name: "set", Run: func(context.Context, string) error {
+					if calls++; calls == 3 {
+						vm := resource(graph.VM)
+						vm.ID, vm.ProviderID, vm.Evidence.OtherOwner = "late", "fake:///late", "cluster=other"
+						c.resources = append(c.resources, vm)
+					}
+					if calls < 5 {
+						return capi.NotYet(time.Minute)
+					}
+					return nil
+				}}}
+				if o := deleteFor(t, time.Hour, lifecycle(), r); o.Reason != capi.ReasonDeletionBlocked || !c.has(graph.VM) {
+					t.Errorf("it ends as %s: %s", o.Reason, o.Message)
+				}
+			})
+		})
+	}
+}

@@ -71,8 +71,10 @@ func (p *pass) delete(ctx context.Context) (Outcome, error) {
 
 // stillAbsent lets Done rest on a read, as the name may have been taken again while the steps went on.
 func (p *pass) stillAbsent(ctx context.Context) bool {
-	found, err := p.engine.Inspect(ctx, p.machine)
-	return err == nil && found.Status == cleanup.Absent && len(found.Gaps) == 0
+	plan, err := p.engine.Plan(ctx, p.machine)
+	// Plan does not know that the teardown has already waited for a late create.
+	waits := slices.ContainsFunc(plan.Waits, func(i cleanup.Item) bool { return i.Reason != cleanup.WaitSettling })
+	return err == nil && len(plan.Steps)+len(plan.Blocked) == 0 && !waits
 }
 
 // fatal reports whether err is more than a failure of the cloud, which the result explains and paces.
