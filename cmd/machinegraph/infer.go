@@ -35,8 +35,7 @@ func (r *request) ownerGiven() bool {
 // openFor takes a machine's name, or the ID of any of its resources.
 func (r *request) openFor(ctx context.Context, argument string) (t target, err error) {
 	// A bare ID is a name if the other flags are those that go with one.
-	asName := len(r.ownerTags) > 0 || r.providerID != "" || r.leftoversOnly && len(r.expect) > 0 && r.ownerGiven()
-	if id, ok := pasted.Parse(argument); ok && (!id.Bare || !asName && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
+	if id, ok := pasted.Parse(argument); ok && (!id.Bare || len(r.ownerTags) == 0 && r.providerID == "" && cmp.Or(r.cloud, id.Cloud) == id.Cloud) {
 		return r.infer(ctx, id)
 	}
 	if pasted.Several(argument) {

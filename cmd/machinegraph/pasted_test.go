@@ -136,26 +136,13 @@ func TestAFailedReadOfAPastedPartCostsNoVM(t *testing.T) {
 	sim.wantNoWrite(t)
 }
 
-func TestAPartThatIsNamedLikeAnInstanceGoesAlone(t *testing.T) {
-	for _, how := range []string{"audit", "pasted"} {
-		for _, live := range []bool{false, true} {
-			sim, e := emptyEC2(t)
-			name, vm := "i-0123456789abcdef0", must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: nodeOf("shop"), Age: threeDays}))
-			if live {
-				name = vm.ID
-			}
-			before := sim.Snapshot().Names()
-			part := must(sim.AddNetworkInterface(awssim.NetworkInterface{Name: name, Tags: nodeOf("shop"), Age: threeDays}))
-			if how == "audit" {
-				inShell(t, e.audit(t)[0].Command)
-			} else {
-				e.place.run(t, "teardown", part.ID, "--yes")
-			}
-			if left := sim.Snapshot().Names(); !slices.Equal(left, before) {
-				t.Errorf("%s, named %s: %q is left, want %q", how, name, left, before)
-			}
-		}
-	}
+func TestAnInstancesIDIsNoNameBesideAPartsID(t *testing.T) {
+	sim, e := emptyEC2(t)
+	team := map[string]string{"team": "a"}
+	vm := must(sim.AddInstance(awssim.Instance{Name: "web-1", Tags: team, Age: threeDays}))
+	part := must(sim.AddNetworkInterface(awssim.NetworkInterface{Tags: team, Age: threeDays}))
+	e.place.run(t, "teardown", vm.ID, "--owner-tag", "team=a", "--expect", "nic:"+part.ID, "--yes").want(t, 2)
+	e.wantNoWrite(t)
 }
 
 func TestAuditSparesThePortOfAServerWithNoHost(t *testing.T) {

@@ -2,7 +2,6 @@ package aws
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -39,8 +38,8 @@ func (p *Provider) Resolve(m cleanup.Machine) (cleanup.Machine, error) {
 		_, err := p.parseProviderID(m.ProviderID)
 		return m, err
 	}
-	// As a name it would match nothing, and the instance would be reported gone. A caller who gives a part's ID means that part.
-	if kindOfID(m.Name) == graph.VM && !slices.ContainsFunc(m.Expect, func(x cleanup.Expected) bool { return kindOfID(x.Name) != "" }) {
+	if kindOfID(m.Name) == graph.VM {
+		// As a name it would match nothing, and the instance would be reported gone.
 		return m, fmt.Errorf("%s is an instance's ID; give it as the provider ID %s%s/%[1]s", m.Name, providerIDScheme, p.region)
 	}
 	return m, nil
