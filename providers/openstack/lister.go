@@ -3,6 +3,7 @@ package openstack
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
@@ -35,10 +36,7 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 	if convention.portsVouch() {
 		vouchInListing(q, records, resources)
 	}
-	hasServer := map[string]bool{}
-	for _, r := range resources {
-		hasServer[r.Name] = hasServer[r.Name] || r.Kind == graph.VM
-	}
+	likeliestFirst := nameRanker(convention, records)
 	var sightings []cleanup.Sighting
 	for i, r := range resources {
 		if !mayBeOwners(r) {
@@ -48,10 +46,7 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 		// A copy has its source's name and metadata.
 		if name := convention.machineOf(records[i]); name != "" && (r.Evidence.CopyOf == "" || len(r.Holds) > 0) {
 			s.Names = append([]string{name}, convention.otherMachinesOf(records[i], name)...)
-		}
-		// A server that has not taken its ports shows no owner, and so would not draw them to its name.
-		if i := slices.IndexFunc(s.Names, func(name string) bool { return hasServer[name] }); i > 0 {
-			s.Names[0], s.Names[i] = s.Names[i], s.Names[0]
+			likeliestFirst(r, s.Names)
 		}
 		if slices.ContainsFunc(s.Names, func(name string) bool { return !convention.lists(name) }) {
 			s.Names = nil
@@ -59,6 +54,31 @@ func (p *Provider) sightingsAmong(ctx context.Context, q cleanup.ListQuery, reco
 		sightings = append(sightings, s)
 	}
 	return sightings, nil
+}
+
+// nameRanker returns a function that reorders the machines that a loose port may be of. A server that has
+// taken no port shows no owner, and so would not draw to its name the ports that were made for it.
+func nameRanker(c convention, records []record) func(port graph.Resource, names []string) {
+	named, hasPort, portless := map[string]bool{}, map[graph.Ref]bool{}, map[string]time.Time{}
+	for _, r := range records {
+		if r.Kind == graph.NIC && len(r.Holds) > 0 {
+			hasPort[r.Holds[0].Holder] = true
+		}
+	}
+	for _, r := range records {
+		if r.Kind == graph.VM || r.Kind == graph.Disk {
+			named[c.machineOf(r)] = true
+		}
+		if r.Kind == graph.VM && !hasPort[r.Ref] && r.Created.After(portless[r.Name]) {
+			portless[r.Name] = r.Created
+		}
+	}
+	return func(port graph.Resource, names []string) {
+		i := slices.IndexFunc(names, func(name string) bool { return named[name] })
+		if i > 0 && !portless[names[i]].Before(port.Created) {
+			names[0], names[i] = names[i], names[0]
+		}
+	}
 }
 
 func mayBeOwners(r graph.Resource) bool {

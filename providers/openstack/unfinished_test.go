@@ -3,6 +3,7 @@ package openstack_test
 import (
 	"context"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,14 +30,32 @@ func byNameAndBySweep(t *testing.T, seed func(*fixture) (left []string)) {
 }
 
 func TestAVolumeStaysThatAPersonSavedFromAServerWhichTheyDeleted(t *testing.T) {
-	byNameAndBySweep(t, func(f *fixture) []string {
-		server, saved := capoServer("ours", "worker"), f.id(f.AddVolume(capoEtcd()))
-		server.Volumes = append(server.Volumes, sim.VolumeAttachment{ID: saved})
-		if err := f.Evict(f.id(f.AddServer(server)), cloudsim.EvictDelete); err != nil {
-			f.t.Fatal(err)
+	for name, unusedPorts := range map[string]int{"alone": 0, "beside a port that no server used": 1} {
+		t.Run(name, func(t *testing.T) {
+			byNameAndBySweep(t, func(f *fixture) []string {
+				for range unusedPorts {
+					f.id(f.AddPort(capoPort("ours", "worker-0")))
+				}
+				server, saved := capoServer("ours", "worker"), f.id(f.AddVolume(capoEtcd()))
+				server.Volumes = append(server.Volumes, sim.VolumeAttachment{ID: saved})
+				if err := f.Evict(f.id(f.AddServer(server)), cloudsim.EvictDelete); err != nil {
+					f.t.Fatal(err)
+				}
+				time.Sleep(time.Hour)
+				return []string{saved}
+			})
+		})
+	}
+}
+
+func TestAPortThatIsToBeKeptVouchesForNoVolume(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		port, root := f.id(f.AddPort(capoPort("ours", "worker-0"))), f.id(f.AddVolume(capoRoot("worker")))
+		m := capiWorker(nil)
+		m.Keep = []string{port}
+		if result := f.tearDown(m, port, root); len(result.Kept) != 2 {
+			f.t.Errorf("it reports %v as kept", result.Kept)
 		}
-		time.Sleep(time.Hour)
-		return []string{saved}
 	})
 }
 
@@ -88,4 +107,29 @@ func TestASweepPassesOverNoServerWithNoHostWhateverItsPortsSuffix(t *testing.T) 
 		}
 		f.wantLeft(all...)
 	})
+}
+
+func TestAServerWithAShorterNameDrawsNoOtherMachinesPort(t *testing.T) {
+	for name, c := range map[string]struct {
+		server sim.Server
+		volume bool
+	}{
+		"it has a port":                    {capoServer("theirs", "worker"), false},
+		"it is older than the port":        {sim.Server{Name: "worker", Age: 48 * time.Hour}, false},
+		"a volume names the other machine": {sim.Server{Name: "worker"}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inFixture(t, sim.Config{}, func(f *fixture) {
+				f.id(f.AddServer(c.server))
+				if c.volume {
+					f.id(f.AddVolume(capoRoot("worker-2")))
+				}
+				f.id(f.AddPort(capoPort("ours", "worker-2-0")))
+				listed, err := f.engine().List(f.t.Context(), capiWorker(nil).Owner)
+				if !slices.ContainsFunc(listed, func(l cleanup.Listing) bool { return l.Machine.Name == "worker-2" }) {
+					f.t.Errorf("it lists %v, %v", listed, err)
+				}
+			})
+		})
+	}
 }

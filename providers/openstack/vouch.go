@@ -78,10 +78,12 @@ func vouchForVolume(machine string, volume *graph.Resource, ports []graph.Resour
 	}) {
 		return nil
 	}
-	// A create finishes its ports before it makes a volume. A later change may be all that is left of a server.
-	earlier := slices.DeleteFunc(witnessesOf(machine, ports).ofUnfinishedCreate(machine), func(port graph.Resource) bool {
-		return port.Created.After(volume.Created) || recordOf(port.Ref).updated.After(volume.Created)
-	})
+	// A create finishes its ports before it makes a volume. A later change to one may be all that is left of a server.
+	ws := witnessesOf(machine, ports).ofUnfinishedCreate(machine)
+	earlier := slices.DeleteFunc(ws, func(port graph.Resource) bool { return port.Created.After(volume.Created) })
+	if slices.ContainsFunc(earlier, func(port graph.Resource) bool { return recordOf(port.Ref).updated.After(volume.Created) }) {
+		return nil
+	}
 	e.OwnerTags = len(earlier) > 0
 	return earlier
 }
@@ -133,7 +135,9 @@ func (o *observer) vouch() {
 	hasTwin := func(port graph.Resource) bool {
 		return slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
 	}
-	hadServer, twinned := o.hadServer(), slices.ContainsFunc(ports, hasTwin)
+	hadServer := o.hadServer()
+	// A port that the caller keeps is about to be changed by its keep mark.
+	vouches := !hadServer && unread < 0 && !slices.ContainsFunc(ports, hasTwin) && !slices.ContainsFunc(ws, o.callerKeeps)
 	for _, l := range o.Leads {
 		switch r := o.Get(l.ID); {
 		case !r.State.Exists():
@@ -142,7 +146,7 @@ func (o *observer) vouch() {
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && !hadServer && unread < 0 && !twinned:
+		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && vouches:
 			for _, port := range vouchForVolume(name, r, ports, o.recordOf) {
 				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
 					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
