@@ -91,7 +91,7 @@ func importer(checkout shell, repository, commit string) shell {
 	})
 	dir := t.TempDir()
 	return shell{t: t, dir: dir, env: []string{
-		"GOWORK=off", "GOFLAGS=-modcacherw", "GOBIN=" + filepath.Join(dir, "bin"), "GOSUMDB=off", "GONOPROXY=" + organisation,
+		"GOWORK=off", "GOFLAGS=-modcacherw " + os.Getenv("GOFLAGS"), "GOBIN=" + filepath.Join(dir, "bin"), "GOSUMDB=off", "GONOPROXY=" + organisation,
 		"GOPROXY=" + strings.Join(append([]string{"file://" + filepath.ToSlash(cache) + "/cache/download"}, proxies...), ","),
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + filepath.ToSlash(repository) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
