@@ -69,7 +69,7 @@ func nameRanker(c convention, records []record) func(port graph.Resource, names 
 		if r.Kind == graph.VM || r.Kind == graph.Disk {
 			named[c.machineOf(r)] = true
 		}
-		if r.Kind == graph.VM && !hasPort[r.Ref] && r.Created.After(portless[r.Name]) {
+		if r.Kind == graph.VM && !hasPort[r.Ref] && r.Tags[cleanup.TagMachine] == "" && r.Created.After(portless[r.Name]) {
 			portless[r.Name] = r.Created
 		}
 	}

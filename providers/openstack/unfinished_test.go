@@ -3,7 +3,9 @@ package openstack_test
 import (
 	"context"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,11 +15,12 @@ import (
 	"github.com/machinegraph/machinegraph/providers/openstack"
 )
 
-// byNameAndBySweep seeds a cloud, ends CAPO's worker in either way, and wants what seed returns to be all that is left.
-func byNameAndBySweep(t *testing.T, seed func(*fixture) (left []string)) {
+// inEachWay seeds a cloud, ends CAPO's worker, and wants what seed returns to be all that is left.
+func inEachWay(t *testing.T, seed func(*fixture) (left []string)) {
 	for how, end := range map[string]func(*fixture){
-		"by name":  func(f *fixture) { f.run(capiWorker(nil)) },
-		"by sweep": func(f *fixture) { f.sweep(capiWorker(nil).Owner) },
+		"by name":       func(f *fixture) { f.run(capiWorker(nil)) },
+		"with restarts": func(f *fixture) { f.restarts(capiWorker(nil)) },
+		"by sweep":      func(f *fixture) { f.sweep(capiWorker(nil).Owner) },
 	} {
 		t.Run(how, func(t *testing.T) {
 			inFixture(t, sim.Config{}, func(f *fixture) {
@@ -29,21 +32,79 @@ func byNameAndBySweep(t *testing.T, seed func(*fixture) (left []string)) {
 	}
 }
 
+// savedVolume makes a server with a port and a volume, of which a person then deletes only the server.
+func savedVolume(f *fixture, portAge time.Duration) string {
+	server, saved := capoServer("ours", "worker"), f.id(f.AddVolume(capoEtcd()))
+	server.Ports[0].New.Age, server.Volumes = portAge, append(server.Volumes, sim.VolumeAttachment{ID: saved})
+	if err := f.Evict(f.id(f.AddServer(server)), cloudsim.EvictDelete); err != nil {
+		f.t.Fatal(err)
+	}
+	time.Sleep(time.Hour)
+	return saved
+}
+
 func TestAVolumeStaysThatAPersonSavedFromAServerWhichTheyDeleted(t *testing.T) {
-	for name, unusedPorts := range map[string]int{"alone": 0, "beside a port that no server used": 1} {
+	unusedPort := func(f *fixture) string { return f.id(f.AddPort(capoPort("ours", "worker-0"))) }
+	for name, c := range map[string]struct {
+		before  func(*fixture)
+		portAge time.Duration
+	}{
+		"alone":                           {func(*fixture) {}, 2 * time.Hour},
+		"beside an unused port":           {func(f *fixture) { unusedPort(f) }, 2 * time.Hour},
+		"beside one that is slower to go": {func(f *fixture) { f.id(f.AddTrunk(sim.Trunk{Name: "worker-0", Port: unusedPort(f)})) }, 2 * time.Hour},
+		"whose port a retry made":         {func(f *fixture) { unusedPort(f) }, time.Minute},
+	} {
 		t.Run(name, func(t *testing.T) {
-			byNameAndBySweep(t, func(f *fixture) []string {
-				for range unusedPorts {
-					f.id(f.AddPort(capoPort("ours", "worker-0")))
-				}
-				server, saved := capoServer("ours", "worker"), f.id(f.AddVolume(capoEtcd()))
-				server.Volumes = append(server.Volumes, sim.VolumeAttachment{ID: saved})
-				if err := f.Evict(f.id(f.AddServer(server)), cloudsim.EvictDelete); err != nil {
-					f.t.Fatal(err)
-				}
-				time.Sleep(time.Hour)
-				return []string{saved}
+			inEachWay(t, func(f *fixture) []string {
+				c.before(f)
+				return []string{savedVolume(f, c.portAge)}
 			})
+		})
+	}
+}
+
+func TestTheLastResultNamesAVolumeThatNoPortVouchedFor(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		saved := savedVolume(f, 2*time.Hour)
+		if result := f.tearDown(capiWorker(nil), saved); len(result.Kept) != 1 || result.Kept[0].ID != saved {
+			f.t.Errorf("it reports %v as kept", result.Kept)
+		}
+	})
+}
+
+func TestAMarkedSubportKeepsNoVolumeFromGoing(t *testing.T) {
+	inEachWay(t, func(f *fixture) []string {
+		parent, subport := f.id(f.AddPort(capoPort("ours", "worker-0"))), f.id(f.AddPort(capoPort("ours", "worker-0-sub")))
+		f.id(f.AddTrunk(sim.Trunk{Name: "worker-0", Age: 2 * time.Hour, Port: parent, Subports: []string{subport}}))
+		volume, until := f.id(f.AddVolume(capoEtcd())), time.Now().Add(time.Minute)
+		f.intercept(func(r *http.Request) *http.Response {
+			if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, volume) && time.Now().Before(until) {
+				return wireReply(http.StatusServiceUnavailable, "{}")
+			}
+			return nil
+		})
+		return nil
+	})
+}
+
+// markedBy returns the tags that another owner's create gives its worker.
+func markedBy(f *fixture, owner cleanup.Owner) (tags map[string]string) {
+	_, _ = f.engine().Create(f.t.Context(), cleanup.Machine{Name: "worker", Owner: owner}, func(_ context.Context, a cleanup.Attempt) (string, error) {
+		tags = a.Tags
+		return "", nil
+	})
+	return tags
+}
+
+func TestTheVolumeOfAnotherOwnersServerWithNoHostStays(t *testing.T) {
+	for _, port := range []string{"worker-0", "worker-2-0"} {
+		inFixture(t, sim.Config{}, func(f *fixture) {
+			f.id(f.AddServer(sim.Server{Name: "worker", Age: time.Hour, Unscheduled: true, Metadata: markedBy(f, openstack.CAPIOwner("theirs", "default"))}))
+			f.id(f.AddVolume(capoEtcd()))
+			theirs := f.everything()
+			f.id(f.AddPort(capoPort("ours", port)))
+			f.sweep(capiWorker(nil).Owner)
+			f.wantLeft(theirs...)
 		})
 	}
 }
@@ -66,7 +127,7 @@ func TestARunningNamesakesDetachedVolumeStays(t *testing.T) {
 		"a user's description": {Name: "worker-mgmt", Description: "primary", Age: 2 * time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
-			byNameAndBySweep(t, func(f *fixture) []string {
+			inEachWay(t, func(f *fixture) []string {
 				server := capoServer("theirs", "worker")
 				server.Ports[0].New = port
 				f.id(f.AddServer(server))
@@ -80,12 +141,9 @@ func TestARunningNamesakesDetachedVolumeStays(t *testing.T) {
 }
 
 func TestAnotherOwnersMarkedServerKeepsNoVolumeFromGoing(t *testing.T) {
-	byNameAndBySweep(t, func(f *fixture) []string {
+	inEachWay(t, func(f *fixture) []string {
 		server := mcmServer("worker")
-		_, _ = f.engine().Create(f.t.Context(), openstack.MCMMachine(openstack.MCMOwner("ours"), "worker"), func(_ context.Context, a cleanup.Attempt) (string, error) {
-			maps.Copy(server.Metadata, a.Tags)
-			return "", nil
-		})
+		maps.Copy(server.Metadata, markedBy(f, openstack.MCMOwner("ours")))
 		f.id(f.AddServer(server))
 		theirs := f.everything()
 		f.id(f.AddPort(capoPort("ours", "worker-0")))

@@ -47,83 +47,6 @@ func (ws witnesses) loose() witnesses {
 	return slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool { return len(port.Holds) > 0 || !port.Evidence.OwnerTags })
 }
 
-// ofUnfinishedCreate returns them all if they are the owner's, and no server has or had any. Once there has
-// been a server, a volume that it did not have was detached by a person. Beside another owner's, it could be theirs.
-func (ws witnesses) ofUnfinishedCreate(machine string) witnesses {
-	ws = slices.DeleteFunc(slices.Clone(ws), func(port graph.Resource) bool {
-		// A neighbour with a longer name has such ports, unless the spec or a mark says otherwise.
-		parts := numberedPort.FindStringSubmatch(port.Name)
-		return parts != nil && parts[1] != machine && !port.Evidence.ExpectedName && port.Tags[cleanup.TagMachine] != machine
-	})
-	if slices.ContainsFunc(ws, func(port graph.Resource) bool {
-		return !port.Evidence.OwnerTags || port.Tags[cleanup.TagInstance] != "" ||
-			slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
-	}) {
-		return nil
-	}
-	return ws.loose()
-}
-
-// vouchForVolume gives the owner to a volume that a create left before it made the server, and returns the ports that show it.
-func vouchForVolume(machine string, volume *graph.Resource, ports []graph.Resource, recordOf func(graph.Ref) record) witnesses {
-	e := &volume.Evidence
-	if e.OwnerTags || e.ManagedBy != "" || e.CopyOf != "" || e.PersistentVolume != "" || len(volume.Holds) > 0 || volume.Tags[cleanup.TagMachine] != "" {
-		return nil
-	}
-	// A server of the name that has a port like CAPO's may have had the volume, whoever's it is.
-	if slices.ContainsFunc(ports, func(port graph.Resource) bool {
-		return strings.HasPrefix(port.Name, machine+"-") && slices.ContainsFunc(port.Holds, func(h graph.Hold) bool {
-			return h.Holder.Kind == graph.VM && recordOf(h.Holder).Name == machine
-		})
-	}) {
-		return nil
-	}
-	// A create finishes its ports before it makes a volume. A later change to one may be all that is left of a server.
-	ws := witnessesOf(machine, ports).ofUnfinishedCreate(machine)
-	earlier := slices.DeleteFunc(ws, func(port graph.Resource) bool { return port.Created.After(volume.Created) })
-	if slices.ContainsFunc(earlier, func(port graph.Resource) bool { return recordOf(port.Ref).updated.After(volume.Created) }) {
-		return nil
-	}
-	e.OwnerTags = len(earlier) > 0
-	return earlier
-}
-
-// hadServer reports whether the machine is known to have had a server. A name does not show that, as a stranger's may have it.
-func (o *observer) hadServer() bool {
-	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
-		marked := o.bearsMark(l.Record) && slices.Contains(o.query.Marks, l.Record.Tags[cleanup.TagOwner])
-		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || marked)
-	})
-}
-
-func (o *observer) recordOf(ref graph.Ref) record { return facts.Value(o.Lead(ref)).Record }
-
-// searchesBeforeVouching read the whole project, as no filter finds what only a spec names:
-// an unfinished create's further volumes, and a namesake's ports.
-func (o *observer) searchesBeforeVouching() []search {
-	m := o.query.Machine
-	if !o.convention.portsVouch() || !o.wants(graph.Disk) || o.hadServer() {
-		return nil
-	}
-	ports := slices.DeleteFunc(facts.Map(o.Leads, o.resourceOf), func(r graph.Resource) bool { return r.Kind != graph.NIC })
-	if len(witnessesOf(m.Name, ports).ofUnfinishedCreate(m.Name)) == 0 {
-		return nil
-	}
-	return []search{
-		o.newSearch(graph.Disk, "by description", nil, true, func(r record) bool { return o.convention.machineOf(r) == m.Name }),
-		o.newSearch(graph.NIC, "for a namesake's", nil, true, func(r record) bool {
-			return strings.HasPrefix(r.Name, m.Name+"-") && o.described(m.Owner, r).Evidence.OtherOwner != "" || twinOfRecorded(r.Resource, ports)
-		}),
-	}
-}
-
-// twinOfRecorded reports whether r is another port with the name of a recorded one.
-func twinOfRecorded(r graph.Resource, ports []graph.Resource) bool {
-	return r.State.Exists() && slices.ContainsFunc(ports, func(port graph.Resource) bool {
-		return port.Evidence.Recorded && port.Name == r.Name && port.Ref != r.Ref
-	})
-}
-
 // vouch completes the evidence of the machine's servers and volumes from its ports.
 func (o *observer) vouch() {
 	name := o.query.Machine.Name
@@ -132,35 +55,16 @@ func (o *observer) vouch() {
 	ws := witnessesOf(name, ports)
 	// With a port unread, a namesake's may be hidden.
 	unread := slices.IndexFunc(o.Gaps, func(g cleanup.Gap) bool { return g.Kind == graph.Disk || g.Kind == graph.NIC })
-	hasTwin := func(port graph.Resource) bool {
-		return slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
-	}
-	hadServer := o.hadServer()
-	// A port that the caller keeps is about to be changed by its keep mark.
-	vouches := !hadServer && unread < 0 && !slices.ContainsFunc(ports, hasTwin) && !slices.ContainsFunc(ws, o.callerKeeps)
 	for _, l := range o.Leads {
-		switch r := o.Get(l.ID); {
-		case !r.State.Exists():
-		case r.Kind == graph.VM && (r.Name == name || r.Ref == o.named):
+		if r := o.Get(l.ID); r.State.Exists() && r.Kind == graph.VM && (r.Name == name || r.Ref == o.named) {
 			o.judgeServer(r, ws, ports)
 			if vouchByMark(r, all, o.query.Marks); r.Evidence.OwnerTags {
 				r.Evidence.Doubt = ""
 			}
-		case r.Kind == graph.Disk && o.convention.machineOf(l.Record) == name && vouches:
-			for _, port := range vouchForVolume(name, r, ports, o.recordOf) {
-				if !o.callerKeeps(*r) { // Otherwise the proof must outlast the volume.
-					o.Get(port.Ref).After = append(o.Get(port.Ref).After, r.Ref)
-				}
-			}
 		}
 	}
-	// Only a port with a twin keeps the others from vouching, so it outlasts them.
-	for _, port := range ws.loose() {
-		for _, other := range ws.loose() {
-			if !hadServer && hasTwin(port) && !hasTwin(other) {
-				o.Get(port.Ref).After = append(o.Get(port.Ref).After, other.Ref)
-			}
-		}
+	if !o.hadServer() {
+		o.vouchForVolumes(ports, unread < 0)
 	}
 	if unread >= 0 && o.wants(graph.Disk) {
 		for _, port := range ws.loose() {
