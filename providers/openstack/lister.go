@@ -167,7 +167,8 @@ func vouchInListing(q cleanup.ListQuery, records []record, resources []graph.Res
 			witnessesOf(name, ports[name]).vouchForServer(&resources[i])
 			vouchByMark(&resources[i], byInstance[r.ID], q.Marks)
 		case r.Kind == graph.Disk:
-			vouchForVolume(name, &resources[i], ports[name], func(ref graph.Ref) record { return facts.Value(byRef[ref]) })
+			proof := proofFor(name, resources[i], ports[name], func(ref graph.Ref) record { return facts.Value(byRef[ref]) })
+			resources[i].Evidence.OwnerTags = resources[i].Evidence.OwnerTags || len(proof) > 0
 		}
 	}
 }

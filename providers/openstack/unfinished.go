@@ -19,17 +19,18 @@ func (ws witnesses) ofUnfinishedCreate(machine string) witnesses {
 		parts := numberedPort.FindStringSubmatch(port.Name)
 		return parts != nil && parts[1] != machine && !port.Evidence.ExpectedName && port.Tags[cleanup.TagMachine] != machine
 	})
-	if slices.ContainsFunc(ws, func(port graph.Resource) bool {
-		return !port.Evidence.OwnerTags || port.Tags[cleanup.TagInstance] != "" ||
-			slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
-	}) {
+	if slices.ContainsFunc(ws, func(port graph.Resource) bool { return !port.Evidence.OwnerTags || showsServer(port) }) {
 		return nil
 	}
 	return ws.loose()
 }
 
-// vouchForVolume gives the owner to a volume that a create left before it made the server, and returns the ports that show it.
-func vouchForVolume(machine string, volume *graph.Resource, ports []graph.Resource, recordOf func(graph.Ref) record) witnesses {
+func showsServer(port graph.Resource) bool {
+	return port.Tags[cleanup.TagInstance] != "" || slices.ContainsFunc(port.Holds, func(h graph.Hold) bool { return h.Holder.Kind == graph.VM })
+}
+
+// proofFor returns the ports which show that the owner's create left a volume before it made the server.
+func proofFor(machine string, volume graph.Resource, ports []graph.Resource, recordOf func(graph.Ref) record) witnesses {
 	// A server of the name that has a port like CAPO's may have had the volume, whoever's it is.
 	hasServer := slices.ContainsFunc(ports, func(port graph.Resource) bool {
 		return strings.HasPrefix(port.Name, machine+"-") && slices.ContainsFunc(port.Holds, func(h graph.Hold) bool {
@@ -37,10 +38,9 @@ func vouchForVolume(machine string, volume *graph.Resource, ports []graph.Resour
 		})
 	})
 	ws := witnessesOf(machine, ports).ofUnfinishedCreate(machine)
-	if !needsWitness(*volume) || hasServer || slices.ContainsFunc(ws, func(port graph.Resource) bool { return recordOf(port.Ref).changedAfter(*volume) }) {
+	if !needsWitness(volume) || hasServer || slices.ContainsFunc(ws, func(port graph.Resource) bool { return recordOf(port.Ref).changedAfter(volume) }) {
 		return nil
 	}
-	volume.Evidence.OwnerTags = len(ws) > 0
 	return ws
 }
 
@@ -77,27 +77,41 @@ func (o *observer) vouchForVolumes(ports []graph.Resource, allRead bool) {
 		return o.callerKeeps(port) || slices.ContainsFunc(ports, func(r graph.Resource) bool { return !r.Evidence.OwnerTags && twinOfRecorded(r, []graph.Resource{port}) })
 	}
 	ws := witnessesOf(name, ports)
-	if allRead && !portless && !slices.ContainsFunc(ws, objects) {
+	if allRead && !o.hadServer() && !portless && !slices.ContainsFunc(ws, objects) {
 		for _, volume := range volumes {
+			proof := slices.DeleteFunc(proofFor(name, volume, ports, o.recordOf), o.stays)
+			o.Get(volume.Ref).Evidence.OwnerTags = len(proof) > 0
 			// The proof outlasts the volume. So does a trunk, whose marked subports would pass for changed ports.
-			if proof := vouchForVolume(name, o.Get(volume.Ref), ports, o.recordOf); len(proof) > 0 && !o.callerKeeps(volume) {
+			if len(proof) > 0 && !o.callerKeeps(volume) {
 				for _, ref := range append(facts.Map(proof, func(port graph.Resource) graph.Ref { return port.Ref }), trunks...) {
 					o.Get(ref).After = append(o.Get(ref).After, volume.Ref)
 				}
 			}
 		}
 	}
-	// A port that keeps the others from vouching outlasts them.
-	others := slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool {
-		return objects(port) || slices.ContainsFunc(volumes, o.recordOf(port.Ref).changedAfter)
+	o.orderPorts(ws, func(port graph.Resource) int {
+		if objects(port) || showsServer(port) {
+			return len(volumes) + 1
+		}
+		return len(slices.DeleteFunc(slices.Clone(volumes), func(v graph.Resource) bool { return !o.recordOf(port.Ref).changedAfter(v) }))
 	})
-	for _, port := range ws.loose() {
-		if !slices.ContainsFunc(others, func(other graph.Resource) bool { return other.Ref == port.Ref }) {
-			for _, other := range others {
-				o.Get(port.Ref).After = append(o.Get(port.Ref).After, other.Ref)
+}
+
+// orderPorts has each port outlast the loose ones that object to fewer volumes, as those would vouch once it had gone.
+func (o *observer) orderPorts(ws witnesses, objections func(graph.Resource) int) {
+	for _, first := range slices.DeleteFunc(ws.loose(), o.stays) {
+		for _, port := range ws {
+			if objections(first) < objections(port) {
+				o.Get(port.Ref).After = append(o.Get(port.Ref).After, first.Ref)
 			}
 		}
 	}
+}
+
+// stays reports whether a loose port of the owner's is not this machine's to delete. It proves nothing, and to wait for it would block.
+func (o *observer) stays(port graph.Resource) bool {
+	mark := port.Tags[cleanup.TagMachine]
+	return port.Evidence.ManagedBy != "" || mark != o.query.Machine.Name && (mark != "" || !port.Evidence.ExpectedName)
 }
 
 // hadServer reports whether the machine is known to have had a server. A name does not show that, as a stranger's may have it.

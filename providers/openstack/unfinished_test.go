@@ -63,6 +63,40 @@ func TestAVolumeStaysThatAPersonSavedFromAServerWhichTheyDeleted(t *testing.T) {
 	}
 }
 
+func TestThePortThatKeepsAVolumeOutlastsAnUnusedOne(t *testing.T) {
+	for name, seed := range map[string]func(*fixture) (left []string){
+		"beside a volume that is older than both": func(f *fixture) []string {
+			old := sim.Volume{Name: "worker-data", Description: "Additional block device for worker", Age: 100 * time.Hour}
+			return []string{f.id(f.AddVolume(old)), savedVolume(f, 2*time.Hour)}
+		},
+		"when only its mark shows the server": func(f *fixture) []string {
+			f.id(f.AddServer(capoServer("ours", "worker")))
+			return []string{f.id(f.AddVolume(capoEtcd()))}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inEachWay(t, func(f *fixture) []string {
+				f.id(f.AddTrunk(sim.Trunk{Name: "worker-0", Age: 2 * time.Hour, Port: f.id(f.AddPort(capoPort("ours", "worker-0")))}))
+				return seed(f)
+			})
+		})
+	}
+}
+
+func TestNoPortWaitsForOneThatStays(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		duplicate, volume := f.id(f.AddPort(capoPort("ours", "worker-mgmt"))), f.id(f.AddVolume(capoEtcd()))
+		recorded := capoPort("ours", "worker-mgmt")
+		recorded.Age = time.Hour
+		f.tearDown(capiWorker(&openstack.CAPISpec{PortIDs: []string{f.id(f.AddPort(recorded))}}), duplicate, volume)
+	})
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		managed := capoPort("ours", "worker-1")
+		managed.DeviceOwner, managed.DeviceID = "Octavia", "lb-1"
+		f.tearDown(capiWorker(nil), f.id(f.AddPort(managed)), savedVolume(f, 2*time.Hour))
+	})
+}
+
 func TestTheLastResultNamesAVolumeThatNoPortVouchedFor(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
 		saved := savedVolume(f, 2*time.Hour)

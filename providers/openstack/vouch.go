@@ -63,7 +63,7 @@ func (o *observer) vouch() {
 			}
 		}
 	}
-	if !o.hadServer() {
+	if o.named.ID == "" {
 		o.vouchForVolumes(ports, unread < 0)
 	}
 	if unread >= 0 && o.wants(graph.Disk) {
