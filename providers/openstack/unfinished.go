@@ -3,6 +3,7 @@ package openstack
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/machinegraph/machinegraph/cleanup"
 	"github.com/machinegraph/machinegraph/graph"
@@ -38,7 +39,7 @@ func proofFor(machine string, volume graph.Resource, ports []graph.Resource, rec
 		})
 	})
 	ws := witnessesOf(machine, ports).ofUnfinishedCreate(machine)
-	if !needsWitness(volume) || hasServer || slices.ContainsFunc(ws, func(port graph.Resource) bool { return recordOf(port.Ref).changedAfter(volume) }) {
+	if !needsWitness(volume) || hasServer || slices.ContainsFunc(ws, func(port graph.Resource) bool { return recordOf(port.Ref).changed().After(volume.Created) }) {
 		return nil
 	}
 	return ws
@@ -49,10 +50,13 @@ func needsWitness(volume graph.Resource) bool {
 	return !e.OwnerTags && e.ManagedBy == "" && e.CopyOf == "" && e.PersistentVolume == "" && len(volume.Holds) == 0 && volume.Tags[cleanup.TagMachine] == ""
 }
 
-// changedAfter reports whether a port was made or changed after a volume was made. A create
-// finishes its ports first, so that may be all that is left of a server which had both.
-func (r record) changedAfter(volume graph.Resource) bool {
-	return r.Created.After(volume.Created) || r.updated.After(volume.Created)
+// changed returns when a port was last changed. A create finishes its ports before it makes
+// a volume, so a later change may be all that is left of a server which had both.
+func (r record) changed() time.Time {
+	if r.updated.After(r.Created) {
+		return r.updated
+	}
+	return r.Created
 }
 
 // vouchForVolumes also orders the teardown, so that no step of it changes what the ports show.
@@ -89,19 +93,17 @@ func (o *observer) vouchForVolumes(ports []graph.Resource, allRead bool) {
 			}
 		}
 	}
-	o.orderPorts(ws, func(port graph.Resource) int {
-		if objects(port) || showsServer(port) {
-			return len(volumes) + 1
-		}
-		return len(slices.DeleteFunc(slices.Clone(volumes), func(v graph.Resource) bool { return !o.recordOf(port.Ref).changedAfter(v) }))
-	})
+	if m := o.query.Machine; m.ProviderID == "" || m.AllInstances { // Otherwise the loose ports stay.
+		o.orderPorts(ws, func(port graph.Resource) bool { return objects(port) || showsServer(port) })
+	}
 }
 
-// orderPorts has each port outlast the loose ones that object to fewer volumes, as those would vouch once it had gone.
-func (o *observer) orderPorts(ws witnesses, objections func(graph.Resource) int) {
-	for _, first := range slices.DeleteFunc(ws.loose(), o.stays) {
+// orderPorts has each port outlast the loose ones that would vouch for more once it had
+// gone: those that changed earlier, or all if it objects to every volume.
+func (o *observer) orderPorts(ws witnesses, objects func(graph.Resource) bool) {
+	for _, first := range slices.DeleteFunc(ws.loose(), func(port graph.Resource) bool { return o.stays(port) || objects(port) }) {
 		for _, port := range ws {
-			if objections(first) < objections(port) {
+			if objects(port) || o.recordOf(port.Ref).changed().After(o.recordOf(first.Ref).changed()) {
 				o.Get(port.Ref).After = append(o.Get(port.Ref).After, first.Ref)
 			}
 		}
@@ -110,15 +112,20 @@ func (o *observer) orderPorts(ws witnesses, objections func(graph.Resource) int)
 
 // stays reports whether a loose port of the owner's is not this machine's to delete. It proves nothing, and to wait for it would block.
 func (o *observer) stays(port graph.Resource) bool {
-	mark := port.Tags[cleanup.TagMachine]
-	return port.Evidence.ManagedBy != "" || mark != o.query.Machine.Name && (mark != "" || !port.Evidence.ExpectedName)
+	if port.Tags[cleanup.TagMachine] != "" {
+		return port.Evidence.ManagedBy != "" || !o.bearsOwnersMark(o.recordOf(port.Ref))
+	}
+	return port.Evidence.ManagedBy != "" || !port.Evidence.ExpectedName
+}
+
+func (o *observer) bearsOwnersMark(r record) bool {
+	return o.bearsMark(r) && slices.Contains(o.query.Marks, r.Tags[cleanup.TagOwner])
 }
 
 // hadServer reports whether the machine is known to have had a server. A name does not show that, as a stranger's may have it.
 func (o *observer) hadServer() bool {
 	return slices.ContainsFunc(o.Leads, func(l *lead) bool {
-		marked := o.bearsMark(l.Record) && slices.Contains(o.query.Marks, l.Record.Tags[cleanup.TagOwner])
-		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || marked)
+		return l.ID.Kind == graph.VM && (l.ID == o.named || slices.Contains(o.query.Known, l.ID) || o.bearsOwnersMark(l.Record))
 	})
 }
 

@@ -83,7 +83,34 @@ func TestThePortThatKeepsAVolumeOutlastsAnUnusedOne(t *testing.T) {
 	}
 }
 
+func TestAnUnusedPortThatBlocksCondemnsNoVolumeInALaterRun(t *testing.T) {
+	for _, how := range []string{"the server is marked", "by provider ID"} {
+		t.Run(how, func(t *testing.T) {
+			inFixture(t, sim.Config{}, func(f *fixture) {
+				server, m := capoServer("ours", "worker"), capiWorker(nil)
+				if how == "the server is marked" {
+					server.Metadata = markedBy(f, m.Owner)
+				}
+				f.id(f.AddTrunk(sim.Trunk{Name: "worker-1", Age: 2 * time.Hour, Port: f.id(f.AddPort(capoPort("ours", "worker-1"))), Disabled: true}))
+				if id := f.id(f.AddServer(server)); how == "by provider ID" {
+					m.ProviderID, m.AllInstances = "openstack:///"+id, true
+				}
+				detached := f.id(f.AddVolume(capoEtcd()))
+				f.run(m)
+				f.run(capiWorker(nil), cleanup.WithLiftProtection())
+				f.wantLeft(detached)
+			})
+		})
+	}
+}
+
 func TestNoPortWaitsForOneThatStays(t *testing.T) {
+	inFixture(t, sim.Config{}, func(f *fixture) {
+		theirs := capoPort("ours", "worker-1")
+		theirs.Tags = openstack.Tags(markedBy(f, openstack.CAPIOwner("ours", "another-namespace")))
+		f.id(f.AddServer(capoServer("ours", "worker")))
+		f.tearDown(capiWorker(nil), f.id(f.AddPort(theirs)))
+	})
 	inFixture(t, sim.Config{}, func(f *fixture) {
 		duplicate, volume := f.id(f.AddPort(capoPort("ours", "worker-mgmt"))), f.id(f.AddVolume(capoEtcd()))
 		recorded := capoPort("ours", "worker-mgmt")

@@ -63,9 +63,7 @@ func (o *observer) vouch() {
 			}
 		}
 	}
-	if o.named.ID == "" {
-		o.vouchForVolumes(ports, unread < 0)
-	}
+	o.vouchForVolumes(ports, unread < 0)
 	if unread >= 0 && o.wants(graph.Disk) {
 		for _, port := range ws.loose() {
 			o.Gaps = append(o.Gaps, cleanup.Gap{Kind: graph.Disk, Name: "search ahead of " + port.Label(), Holder: port.Ref, Err: o.Gaps[unread].Err})
