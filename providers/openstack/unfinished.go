@@ -112,10 +112,11 @@ func (o *observer) orderPorts(ws witnesses, objects func(graph.Resource) bool) {
 
 // stays reports whether a loose port of the owner's is not this machine's to delete. It proves nothing, and to wait for it would block.
 func (o *observer) stays(port graph.Resource) bool {
+	e := port.Evidence
 	if port.Tags[cleanup.TagMachine] != "" {
-		return port.Evidence.ManagedBy != "" || !o.bearsOwnersMark(o.recordOf(port.Ref))
+		return e.ManagedBy != "" || !o.bearsOwnersMark(o.recordOf(port.Ref))
 	}
-	return port.Evidence.ManagedBy != "" || !port.Evidence.ExpectedName
+	return e.ManagedBy != "" || e.OtherOwner != "" || !e.ExpectedName
 }
 
 func (o *observer) bearsOwnersMark(r record) bool {

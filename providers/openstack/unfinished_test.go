@@ -106,6 +106,12 @@ func TestAnUnusedPortThatBlocksCondemnsNoVolumeInALaterRun(t *testing.T) {
 
 func TestNoPortWaitsForOneThatStays(t *testing.T) {
 	inFixture(t, sim.Config{}, func(f *fixture) {
+		shared := capoPort("ours", "worker-1")
+		shared.Tags = []string{"kubernetes.io-cluster-other"}
+		f.id(f.AddServer(capoServer("ours", "worker")))
+		f.tearDown(capiWorker(nil), f.id(f.AddPort(shared)))
+	})
+	inFixture(t, sim.Config{}, func(f *fixture) {
 		theirs := capoPort("ours", "worker-1")
 		theirs.Tags = openstack.Tags(markedBy(f, openstack.CAPIOwner("ours", "another-namespace")))
 		f.id(f.AddServer(capoServer("ours", "worker")))
